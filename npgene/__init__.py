@@ -1,0 +1,34 @@
+"""Rank genes and gene sets by type II error while the type I error is held under α."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use: numba, scikit-learn and anndata take about a second each to import.
+_HOMES = {
+    "InputError": "errors",
+    "min_sample_size": "classify.order_statistics",
+    "rank_threshold": "classify.order_statistics",
+    "smallest_alpha": "classify.order_statistics",
+    "violation_rate": "classify.order_statistics",
+    "rank_genes": "rank.api",
+    "rank_gene_sets": "rank.api",
+    "split_holdout": "certify.api",
+    "certify_features": "certify.api",
+    "Classifier": "certify.classifier",
+    "predict": "certify.prediction",
+    "read_expression": "io.api",
+    "read_gene_sets": "io.gene_sets",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'npgene' has no attribute {name!r}")
+    return getattr(import_module(f"npgene.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Certification on a holdout, exported classifiers and prediction."""

@@ -1,0 +1,1 @@
+"""Statistics on arrays: order statistics, splits, scorers, criteria and classifiers."""

@@ -1,0 +1,95 @@
+"""Which order statistic of the protected scores keeps the type I error under α, and its bounds."""
+
+import math
+from bisect import bisect_left
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betainc, betaincinv
+
+from npgene.arrays import Floats
+from npgene.errors import InputError
+
+
+def check_probability(name: str, value: object) -> None:
+    """Refuse anything but a number strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must be a number between 0 and 1, such as 0.05, not {value!r}.")
+
+
+def violation_rate(n: int, k: int, alpha: float) -> float:
+    """Chance that the k-th lowest of n protected scores, as threshold, has type I error above α.
+
+    >>> round(violation_rate(59, 59, 0.05), 4)
+    0.0485
+    """
+    check_probability("alpha", alpha)
+    if not 1 <= k <= n:
+        raise InputError(f"k must be between 1 and n = {n}, not {k}.")
+    return float(betainc(k, n - k + 1, 1 - alpha))
+
+
+def min_sample_size(alpha: float, delta: float) -> int:
+    """Fewest protected calibration samples with which a threshold exists.
+
+    >>> min_sample_size(0.05, 0.05)
+    59
+    """
+    check_probability("alpha", alpha)
+    check_probability("delta", delta)
+    n = max(1, math.floor(math.log(delta) / math.log1p(-alpha)))
+    return n if _holds(n, n, alpha, delta) else n + 1
+
+
+def smallest_alpha(n: int, delta: float) -> float:
+    """Lowest α that n protected calibration samples can guarantee; 1 when there are none.
+
+    >>> round(smallest_alpha(29, 0.05), 4)
+    0.0981
+    """
+    check_probability("delta", delta)
+    return -math.expm1(math.log(delta) / n) if n > 0 else 1.0
+
+
+def rank_threshold(n: int, alpha: float, delta: float) -> int:
+    """k*, counted from 1: the lowest order statistic whose violation rate is at most δ.
+
+    Raises a ValueError where there is none.
+
+    >>> rank_threshold(100, 0.05, 0.05)
+    99
+    """
+    needed = min_sample_size(alpha, delta)
+    if n < needed:
+        raise InputError(
+            f"alpha = {alpha:g} at delta = {delta:g} needs {needed} protected calibration samples, "
+            f"and there are {n}. They can reach alpha = {round_up(smallest_alpha(n, delta)):g}."
+        )
+    return 1 + bisect_left(range(1, n + 1), True, key=lambda k: _holds(n, k, alpha, delta))
+
+
+def error_upper_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
+    """Bound that an error rate stays under with probability 1 − δ, given `errors` among n.
+
+    The threshold T(k) has the type I bound of n − k errors.
+    """
+    x = np.asarray(errors)
+    return np.where(x >= n, 1.0, betaincinv(x + 1, np.maximum(n - x, 1), 1 - delta))
+
+
+def error_lower_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
+    """Bound that an error rate stays over with probability 1 − δ, given `errors` among n."""
+    x = np.asarray(errors)
+    return np.where(x <= 0, 0.0, betaincinv(np.maximum(x, 1), n - x + 1, delta))
+
+
+def round_up(alpha: float) -> float:
+    """Three significant digits, upwards, so that an α quoted in a message really works."""
+    scale = 10 ** (2 - math.floor(math.log10(alpha)))
+    return float(math.ceil(alpha * scale - 1e-10) / scale)
+
+
+def _holds(n: int, k: int, alpha: float, delta: float) -> bool:
+    # The slack keeps rounding from deciding where the rate equals δ, as at `smallest_alpha`.
+    return violation_rate(n, k, alpha) <= delta * (1 + 1e-9)

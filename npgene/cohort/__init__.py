@@ -1,0 +1,1 @@
+"""Samples, contrasts, subjects, normalisation and gene sets."""

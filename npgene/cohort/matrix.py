@@ -1,0 +1,50 @@
+"""Expression values, handed out a block of genes at a time."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from npgene.arrays import Ints
+
+# Genes × samples: a float ndarray of any memory order, or a scipy.sparse.csr_array without
+# duplicate entries. A value that is not finite is missing. Never written to.
+Block: TypeAlias = Any
+
+
+class Matrix(Protocol):
+    """Genes × samples, in memory or on disk. Safe to read from several threads."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def entries(self) -> Ints:
+        """How many values are stored for each gene, which is what reading it costs."""
+
+    def read(self, genes: slice | Ints) -> Block:
+        """The rows of a range of genes, or of some genes in ascending order."""
+
+
+@dataclass(frozen=True)
+class MemoryMatrix:
+    """A matrix that is one block."""
+
+    values: Block
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape
+
+    @property
+    def entries(self) -> Ints:
+        if isinstance(self.values, np.ndarray):
+            return np.full(self.shape[0], self.shape[1])
+        return np.diff(self.values.indptr)
+
+    def read(self, genes: slice | Ints) -> Block:
+        return self.values[genes]
+
+
+def dense(block: Block) -> np.ndarray:
+    return block if isinstance(block, np.ndarray) else block.toarray()

@@ -1,0 +1,1 @@
+"""The configuration, and one function per workflow step."""

@@ -1,0 +1,1 @@
+"""Ranking of genes and gene sets, over blocks and threads."""
