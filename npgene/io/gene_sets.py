@@ -1,0 +1,112 @@
+"""Gene sets, from GMT or from a table with one row for each member."""
+
+import re
+from pathlib import Path
+
+from npgene.errors import InputError, listing
+from npgene.io.any_table import open_table
+from npgene.io.cells import fold, heads_genes, make_unique
+from npgene.io.files import first_line, kind_of, text_lines
+from npgene.io.header import is_comment, reach, split
+from npgene.io.notes import Notes
+
+Row = tuple[int, list[str]]  # the line number, and the cells up to the last that is filled
+
+_SET_HEADING = re.compile(
+    r"(gene|gs|go)?(set|pathway|term|signature|source|module|category|collection|gs)s?(name|id)?"
+)
+_LAYOUTS = (
+    "Give a GMT file (a name, a description and the genes on each line, separated by tabs) "
+    "or a table of two columns, set and gene."
+)
+
+
+def read_gene_sets(path: Path) -> dict[str, list[str]]:
+    """Each set's members, once each, in the order of the file.
+
+    The second GMT line with the name `A` becomes the set `A~2`.
+    """
+    path = Path(path)
+    rows = _rows(path)
+    while rows and len(rows[0][1]) == 1:  # titles
+        rows.pop(0)
+    if not rows:
+        raise InputError(f"{path} holds no gene sets. {_LAYOUTS}")
+    if max(len(cells) for _, cells in rows) == 2:
+        sets = _from_pairs(path, rows)
+    else:
+        sets = _from_gmt(path, rows)
+    if not any(sets.values()):
+        raise InputError(f"{path} holds no gene sets. {_LAYOUTS}")
+    return {name: list(dict.fromkeys(filter(None, genes))) for name, genes in sets.items()}
+
+
+def _rows(path: Path) -> list[Row]:
+    if kind_of(path) == "text":
+        first_line(path)  # refuses a file that is empty or binary
+        lines = [(n, line) for n, line in text_lines(path) if line.strip() and not is_comment(line)]
+        delimiter = next(
+            (d for d in "\t;," if 2 * sum(d in x for _, x in lines) >= len(lines)), "\t"
+        )
+        rows = [(number, _split(line, delimiter)) for number, line in lines]
+    else:
+        table = open_table(path, Notes())
+        rows = list(enumerate([table.header, *table.rows(list(range(len(table.header))))], 1))
+    return [(number, cells[: reach(cells)]) for number, cells in rows if any(cells)]
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    cells = split(line, delimiter)
+    # GMT has no quoting, so a description may open a quotation that it never closes.
+    if delimiter == "\t" and any("\t" in cell for cell in cells):
+        return [cell.strip() for cell in line.split("\t")]
+    return cells
+
+
+def _from_gmt(path: Path, rows: list[Row]) -> dict[str, list[str]]:
+    first = rows[0][1]
+    if _heads_sets(first[0]) and fold(first[1]) == "description":
+        rows = rows[1:]
+    elif any(map(_heads_sets, first)) and any(map(heads_genes, first)) and _is_long(rows):
+        return _from_pairs(path, _two_columns(path, rows))
+    if len(rows) > 3 and _is_long(rows) and 2 * len({cells[0] for _, cells in rows}) <= len(rows):
+        raise InputError(f"{path} repeats its set names in rows of one width. {_LAYOUTS}")
+    for number, cells in rows:
+        if not cells[0]:
+            raise InputError(f"{path}, line {number:,}: the set has no name. {_LAYOUTS}")
+    names = make_unique([cells[0] for _, cells in rows])
+    return {name: cells[2:] for name, (_, cells) in zip(names, rows, strict=True)}
+
+
+def _is_long(rows: list[Row]) -> bool:
+    return all(len(cells) <= len(rows[0][1]) for _, cells in rows)
+
+
+def _heads_sets(heading: str) -> bool:
+    return bool(_SET_HEADING.fullmatch(fold(heading)))
+
+
+def _two_columns(path: Path, rows: list[Row]) -> list[Row]:
+    """The set and the gene out of a wider table, if only one column can be each."""
+    header = rows[0][1]
+    sets = [i for i, heading in enumerate(header) if _heads_sets(heading)]
+    genes = [i for i, heading in enumerate(header) if heads_genes(heading)]
+    if len(sets) > 1 or len(genes) > 1:
+        raise InputError(f"{path} has the columns {listing(header)}. Keep two, set and gene.")
+    padded = ((number, cells + [""] * len(header)) for number, cells in rows)
+    return [(number, [cells[sets[0]], cells[genes[0]]]) for number, cells in padded]
+
+
+def _from_pairs(path: Path, rows: list[Row]) -> dict[str, list[str]]:
+    pairs = [(number, [*cells, ""][:2]) for number, cells in rows]
+    left, right = pairs[0][1]
+    if _heads_sets(left) or _heads_sets(right) or heads_genes(left) or heads_genes(right):
+        pairs = pairs[1:]
+        if not _heads_sets(left) and (_heads_sets(right) or not heads_genes(right)):
+            pairs = [(number, cells[::-1]) for number, cells in pairs]
+    sets: dict[str, list[str]] = {}
+    for number, (name, gene) in pairs:
+        if not name:
+            raise InputError(f"{path}, line {number:,}: {gene!r} is in no set. Name the set.")
+        sets.setdefault(name, []).append(gene)
+    return sets

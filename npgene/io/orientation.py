@@ -1,0 +1,87 @@
+"""Whether the genes of a plain table are in its rows or in its columns."""
+
+import re
+from contextlib import closing
+from itertools import islice
+
+from npgene.errors import InputError, listing
+from npgene.io.cells import fold, heads_genes, heads_samples, is_wholly_text
+from npgene.io.request import Request
+from npgene.io.sheet import Sheet
+from npgene.io.table import Table, preview_column
+
+ORIENTATIONS = ("genes_in_rows", "genes_in_columns")
+_PLAINLY_A_GENE = re.compile(r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|cg\d{8}|ILMN_\d+")
+_HOUSEKEEPING = {"ACTB", "GAPDH", "B2M"}
+_ROWS_SEARCHED = 20_000
+
+
+def genes_in_rows(table: Table, request: Request) -> bool:
+    if request.orientation:
+        return request.orientation == "genes_in_rows"
+    if request.sheet and not request.sheet.by_position:
+        return _samples_in_header(table, request.sheet)
+    return not _genes_in_header(table, request)
+
+
+def name_columns(table: Table) -> list[int]:
+    """The columns that may name the rows."""
+    return [
+        i
+        for i, heading in enumerate(table.header)
+        if i == 0 or is_wholly_text(row[i] for row in table.preview) or heads_samples(heading)
+    ]
+
+
+def _samples_in_header(table: Table, sheet: Sheet) -> bool:
+    columns = name_columns(table)
+    across = sheet.count_matches(table.header[1:])
+    down = max(sheet.count_matches(preview_column(table, i)) for i in columns)
+    if down > 2 * across:
+        return False
+    if down or not (across or heads_genes(table.header[0])):
+        with closing(table.rows(columns)) as rows:
+            names = zip(*islice(rows, _ROWS_SEARCHED), strict=True)
+            down = max(sheet.count_matches(list(column)) for column in names)
+    if not across and not down:
+        raise sheet.nothing_in_common(
+            table.path,
+            f"Its header has {listing(table.header[1:4])} and its rows start with "
+            f"{listing(preview_column(table, 0)[:3])}",
+        )
+    if 2 * min(across, down) > max(across, down):
+        raise InputError(
+            f"{table.path}: {across:,} headings and {down:,} row names match samples of "
+            f"{sheet.path}. Set `orientation` to genes_in_rows or genes_in_columns."
+        )
+    return across > down
+
+
+def _genes_in_header(table: Table, request: Request) -> bool:
+    corner, *headings = table.header
+    if request.feature_column in table.header:
+        return False
+    if request.sample_column in table.header or request.label_columns.intersection(headings):
+        return True
+    columns = name_columns(table)
+    if across := len(request.known_genes.intersection(headings)):
+        with closing(table.rows(columns)) as rows:
+            down = len(request.known_genes.intersection(cell for row in rows for cell in row))
+        if across == down:
+            raise InputError(
+                f"{table.path} has the genes' names both in its header and in its rows. "
+                "Set `orientation` to genes_in_rows or genes_in_columns."
+            )
+        return across > down
+    if _are_plainly_genes(headings):
+        return True
+    names = preview_column(table, 0)
+    if _are_plainly_genes(names) or request.known_genes.intersection(names):
+        return False
+    # UCSC Xena writes `sample` above its genes, so that word alone says nothing.
+    return heads_samples(corner) and (fold(corner) != "sample" or len(columns) > 1)
+
+
+def _are_plainly_genes(names: list[str]) -> bool:
+    accessions = sum(bool(_PLAINLY_A_GENE.fullmatch(name)) for name in names)
+    return 2 * accessions > len(names) or len(_HOUSEKEEPING & set(map(str.upper, names))) > 1
