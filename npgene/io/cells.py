@@ -13,10 +13,10 @@ MISSING = frozenset(
 
 # Generous, so that a column of badly written numbers is refused instead of taken for labels.
 _NUMBER = re.compile(r"[-+−(<>$]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?[%)]?|[-+]?inf(inity)?", re.I)
-_ID = r"(id|identifier|name|accession|ref)s?"
+_ID = r"(id|identifier|name|accession|idref)s?"
 _GENE_HEADING = re.compile(
     r"(ensembl|entrez|hugo|hgnc|mgi|ncbi|external|official)?"
-    r"(gene|probe|probeset|feature|transcript|tx|target|tracking|mirna|protein)?s?"
+    r"((gene|probe|probeset|feature|transcript|tx|target|tracking|mirna|protein)s?)?"
     rf"(symbols?|{_ID})?"
 )
 _SAMPLE_HEADING = re.compile(

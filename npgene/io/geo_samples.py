@@ -8,6 +8,7 @@ from npgene.errors import InputError
 from npgene.io.files import text_lines
 from npgene.io.header import reach, split
 
+_Row = tuple[int, str, str | None, list[str]]  # line number, field, channel, cells
 _FIELD = re.compile(r'"?!Sample_(geo_accession|title|source_name|characteristics)(?:_ch(\d))?\b')
 
 
@@ -17,7 +18,7 @@ def is_series_matrix(first_line: str) -> bool:
 
 def read_description(path: Path) -> tuple[int, dict[str, list[str]]]:
     """The line on which the table begins, and the samples' labels by key."""
-    rows = []
+    rows: list[_Row] = []
     with closing(text_lines(path)) as lines:
         for number, line in lines:
             if "!series_matrix_table_begin" in line[:30]:
@@ -33,7 +34,7 @@ def cut_short(path: Path, marker: str) -> InputError:
     )
 
 
-def _labels(path: Path, rows: list[tuple[int, str, str | None, list[str]]]) -> dict[str, list[str]]:
+def _labels(path: Path, rows: list[_Row]) -> dict[str, list[str]]:
     n_samples = max((reach(cells) for *_, cells in rows), default=0)
     labels: dict[str, list[str]] = {}
     for number, field, channel, cells in rows:

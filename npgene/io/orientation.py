@@ -5,7 +5,8 @@ from contextlib import closing
 from itertools import islice
 
 from npgene.errors import InputError, listing
-from npgene.io.cells import fold, heads_genes, heads_samples, is_wholly_text
+from npgene.io.cells import fold, heads_genes, heads_samples
+from npgene.io.columns import name_columns
 from npgene.io.request import Request
 from npgene.io.sheet import Sheet
 from npgene.io.table import Table, preview_column
@@ -22,15 +23,6 @@ def genes_in_rows(table: Table, request: Request) -> bool:
     if request.sheet and not request.sheet.by_position:
         return _samples_in_header(table, request.sheet)
     return not _genes_in_header(table, request)
-
-
-def name_columns(table: Table) -> list[int]:
-    """The columns that may name the rows."""
-    return [
-        i
-        for i, heading in enumerate(table.header)
-        if i == 0 or is_wholly_text(row[i] for row in table.preview) or heads_samples(heading)
-    ]
 
 
 def _samples_in_header(table: Table, sheet: Sheet) -> bool:

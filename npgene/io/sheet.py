@@ -26,6 +26,8 @@ class Sheet:
 
     def known(self, names: list[str]) -> set[str]:
         """Those of the names that are samples of the sheet, by its best column."""
+        if self.by_position:
+            return set()
         return {name for _, name in max(self._matches(names).values(), key=_size, default=set())}
 
     def count_matches(self, names: list[str]) -> int:

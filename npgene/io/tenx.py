@@ -39,7 +39,7 @@ def read_10x(request: Request, collector: Collector) -> Axes:
     with TemporaryDirectory(dir=collector.store) as scratch:
         for entries in _entries(matrix, header_lines, n_genes, n_cells, n_values):
             runs = entries["cell"] // width
-            for run in np.flatnonzero(np.bincount(runs)):
+            for run in np.flatnonzero(np.bincount(runs)).tolist():
                 with Path(scratch, str(run)).open("ab") as file:
                     file.write(entries[runs == run].data)
         for run, start in enumerate(range(0, n_cells, width)):
