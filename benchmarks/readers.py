@@ -82,7 +82,6 @@ def counts(n_rows: int, n_columns: int, step: int = STEP) -> Iterator[sparse.csr
         shape = (min(step, n_rows - start), n_columns)
         block = sparse.csr_matrix(rng.random(shape, np.float32) < DENSITY, dtype=np.float32)
         block.data += rng.poisson(1, block.nnz)
-        block.indptr = block.indptr.astype(np.int64)
         yield block
 
 
@@ -92,14 +91,9 @@ def write_anndata(path: Path, n_cells: int, n_genes: int, layout: str) -> None:
         {"label": np.where(donor % 2, "b", "a"), "donor": [f"d{i}" for i in donor]},
         index=names("c", n_cells),
     )
-    empty = anndata.AnnData(obs=obs, var=pd.DataFrame(index=names("g", n_genes)))
-    root: Any
-    if path.suffix == ".zarr":
-        empty.write_zarr(path)
-        root = zarr.open_group(path, mode="a", use_consolidated=False)
-    else:
-        empty.write_h5ad(path)
-        root = h5py.File(path, "a")
+    is_zarr = path.suffix == ".zarr"
+    root: Any = zarr.open_group(path, mode="w", zarr_format=2) if is_zarr else h5py.File(path, "w")
+    write_elem(root, "/", anndata.AnnData(obs=obs, var=pd.DataFrame(index=names("g", n_genes))))
     if layout == "dense":
         matrix = root.create_dataset("X", (n_cells, n_genes), np.float32)
         matrix.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
@@ -111,9 +105,7 @@ def write_anndata(path: Path, n_cells: int, n_genes: int, layout: str) -> None:
         write_elem(root, "X", next(blocks))
         for block in blocks:
             sparse_dataset(root["X"]).append(block)
-    if path.suffix == ".zarr":
-        zarr.consolidate_metadata(path)
-    else:
+    if not is_zarr:
         root.close()
 
 
@@ -157,14 +149,18 @@ def best_time(run: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def arrow_table(path: Path) -> pa.Table:
+    options = csv.ReadOptions(use_threads=False, block_size=1 << 25)  # larger blocks are faster
+    return csv.read_csv(path, options, csv.ParseOptions(delimiter="\t"))
+
+
 def report_time(path: Path, sheet: Path | None) -> None:
     cells = [best_time(partial(read_cohort, path, sheet, threads=n)) for n in (1, 2)]
     line = f"{path.name:18} {cells[0]:6.2f} s, 2 threads {cells[1]:6.2f} s"
     if ".tsv" in path.name:
-        # pyarrow at its best: large blocks, and its time does not include making one array.
-        options = csv.ReadOptions(use_threads=False, block_size=1 << 25)
-        arrow = best_time(partial(csv.read_csv, path, options, csv.ParseOptions(delimiter="\t")))
-        line += f"; pyarrow.csv on 1 thread {arrow:.2f} s"
+        parse = partial(arrow_table, path)
+        array = best_time(lambda: np.array([c.to_numpy() for c in parse().columns[1:]]))
+        line += f"; pyarrow on 1 thread: table {best_time(parse):.2f} s, array {array:.2f} s"
     print(line, flush=True)
 
 

@@ -19,7 +19,7 @@ def open_table(path: Path, notes: Notes) -> Table:
             from npgene.io.xlsx import xlsx_table
 
             table, others = xlsx_table(path)
-            notes.add(f"further worksheets of {path.name} not read", others)
+            notes.add(f"other worksheets of {path.name} not read", others)
         case "parquet":
             from npgene.io.parquet import ParquetTable
 

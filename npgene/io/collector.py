@@ -49,7 +49,10 @@ class Collector:
     def finish(self) -> tuple[Matrix, Floats, list[Note]]:
         """The matrix, each sample's total, and a note on infinities if there were any."""
         if not self._n_genes:
-            raise InputError(f"{self.path} holds no genes. Check that the file is complete.")
+            raise InputError(
+                f"{self.path} holds no named genes. Check the column of names, "
+                "or choose another with `feature_column`."
+            )
         self._write()
         notes = [Note("infinite values read as missing", self._n_infinite)]
         return self._matrix(), np.concatenate(self._totals), notes if self._n_infinite else []

@@ -17,7 +17,7 @@ from npgene.io.header import align, find_delimiter, find_header, is_comment, rea
 from npgene.io.numbers import BadCell, decimal_mark, parse_numbers
 from npgene.io.table import PREVIEW_ROWS, Chunk, other_columns
 
-CHUNK_CHARACTERS = 1 << 22
+CHUNK_CHARACTERS = 1 << 21
 _PREVIEW_CHARACTERS = 1 << 20
 
 
@@ -211,22 +211,24 @@ def _cutter(
     if before + len(value_columns) + after != width:
         return lambda line: None
 
+    gaps = len(value_columns) - 1
+
     def cut(line: str) -> tuple[list[str], str] | None:
-        *texts, rest = line.split(delimiter, before)
-        numbers, *last = rest.removesuffix("\n").rsplit(delimiter, after)
-        texts += last
-        if (
-            len(texts) != before + after
-            or numbers.count(delimiter) != len(value_columns) - 1
-            or '"' in numbers
-            or is_comment(line)
-            or (delimiter == " " and "  " in f" {line.rstrip(chr(10))} ")
-        ):
+        texts = line.split(delimiter, before)
+        numbers = texts.pop().removesuffix("\n")
+        if after:
+            numbers, *last = numbers.rsplit(delimiter, after)
+            texts += last
+        if len(texts) != before + after or numbers.count(delimiter) != gaps or is_comment(line):
             return None
-        texts = [_unquote(text.strip()) for text in texts]
-        if not any(texts) or any('"' in text for text in texts):
+        if delimiter == " " and "  " in f" {line.rstrip(chr(10))} ":
             return None
-        return texts, numbers.replace(delimiter, "\n")
+        texts = list(map(str.strip, texts))
+        if '"' in line:
+            texts = list(map(_unquote, texts))
+            if '"' in numbers or '"' in "".join(texts):
+                return None
+        return (texts, numbers.replace(delimiter, "\n")) if any(texts) else None
 
     return cut
 

@@ -32,6 +32,8 @@ def read_gene_sets(path: Path) -> dict[str, list[str]]:
         rows.pop(0)
     if not rows:
         raise InputError(f"{path} holds no gene sets. {_LAYOUTS}")
+    if len(rows[0][1]) == 2 and {(len(c), c[0].isdigit()) for _, c in rows[1:]} == {(3, True)}:
+        rows[1:] = [(number, cells[1:]) for number, cells in rows[1:]]  # R's row numbers
     if max(len(cells) for _, cells in rows) == 2:
         sets = _from_pairs(path, rows)
     else:

@@ -40,12 +40,19 @@ def reach(row: list[str]) -> int:
 
 def find_header(rows: list[list[str]]) -> int:
     """The position of the header, below any titles and comments. No row is blank."""
+    margin = mode(next(i for i, cell in enumerate(row) if cell) for row in reversed(rows))
+    if margin and not any(any(row[:margin]) for row in rows[len(rows) // 2 :]):
+        rows = [row[margin:] or [""] for row in rows]  # the table does not start in column A
     body = [i for i, row in enumerate(rows) if not is_comment(row[0])]
     if not body:
         return len(rows) - 1
     width = mode(reach(rows[i]) for i in reversed(body))
     full = [i for i in body if reach(rows[i]) >= width]
     first = next((i for i in full if 2 * sum(map(bool, rows[i])) >= width), full[0])
+    if not all(rows[first][1:width]) and first + 2 < len(rows):
+        # Merged cells that group the columns leave gaps, and the header is the next row.
+        below = rows[first + 1]
+        first += all(below[1:width]) and _is_heading(below, rows[first + 2 :])
     # R writes a header that is one cell short, and some programs start theirs with `#`.
     candidates = [i for i in range(first + 1) if reach(rows[i]) >= width - 1]
     for i in reversed(candidates):

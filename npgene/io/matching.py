@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from unicodedata import normalize
 
 _ALIGNMENT = re.compile(r"\.(bam|sam|cram)$", re.I)
 _ALIGNER_STEPS = re.compile(
@@ -24,9 +25,13 @@ def _bam_names(path: str) -> list[str]:
     """What a sheet may call an alignment file, from the most specific name to the least."""
     if not _ALIGNMENT.search(path):
         return []
-    *folders, file = re.split(r"[/\\]", path)
+    file = re.split(r"[/\\]", path)[-1]
     stem = _ALIGNMENT.sub("", file)
-    return [file, stem, _ALIGNER_STEPS.sub("", stem), stem.split(".")[0], *folders[-1:]]
+    return [file, stem, _ALIGNER_STEPS.sub("", stem), stem.split(".")[0]]
+
+
+def _folder(path: str) -> str:
+    return ["", *re.split(r"[/\\]", path)][-2] if _ALIGNMENT.search(path) else ""
 
 
 class Matcher:
@@ -38,7 +43,8 @@ class Matcher:
     def find(self, identifier: str) -> list[str]:
         if identifier in self.samples:
             return [identifier]
-        if identifier and (mangled := r_name(identifier)) in self.samples:
+        identifier = normalize("NFC", identifier)  # macOS may store ü as u and an accent
+        if (mangled := r_name(identifier)) in self.samples:
             return [mangled]
         return next((table[identifier] for table in self._spellings if identifier in table), [])
 
@@ -51,6 +57,9 @@ class Matcher:
     def _spellings(self) -> list[dict[str, list[str]]]:
         tables: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for sample in sorted(self.samples):
-            for level, name in enumerate([r_name(sample), *_bam_names(sample)]):
+            composed = normalize("NFC", sample)
+            for level, name in enumerate([composed, r_name(composed), *_bam_names(composed)]):
                 tables[level][name].append(sample)
-        return list(tables.values())
+        # A folder names a sample only if it holds no other: `tumour/` names a class.
+        folders = {_folder(sample): [sample] for sample in self.samples}
+        return [*tables.values(), folders if len(folders) == len(self.samples) else {}]

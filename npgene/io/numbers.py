@@ -13,7 +13,7 @@ from npgene.arrays import Floats
 from npgene.io.cells import MISSING
 
 _ONE_COLUMN = csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False)
-_SEARCHED = 1 << 20
+_SEARCHED = 1 << 16  # characters on either side of the first decimal mark
 
 
 class BadCell(Exception):
@@ -25,18 +25,31 @@ class BadCell(Exception):
 def decimal_mark(cells: str, delimiter: str) -> str | None:
     """The decimal mark of some cells, one to a line; None where they do not show it."""
     mark = "." if "." in cells else "," if "," in cells else None
-    if mark is None or mark == ("," if delimiter == ";" else "."):
-        return mark
-    # The mark that is unusual beside this delimiter may be grouping thousands.
-    sample = cells[max(0, cells.rfind("\n", 0, cells.index(mark))) :][:_SEARCHED].split()
-    marked = [cell for cell in sample[:-1] or sample if mark in cell]
-    if all(re.fullmatch(rf"-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(,\d+)?", cell) for cell in marked):
+    if mark is None:
+        return None
+    first = cells.index(mark)
+    start = cells.rfind("\n", 0, max(0, first - _SEARCHED)) + 1
+    nearby = cells[start : cells.find("\n", min(first + _SEARCHED, len(cells) - 1))].split()
+    if _may_group_thousands(nearby, mark, usual=mark == ("," if delimiter == ";" else ".")):
         raise BadCell(
-            cells.count("\n", 0, cells.index(mark)),
+            cells.count("\n", 0, first),
             f"where {mark!r} may mark decimals or thousands. "
             "Save the table with tabs, decimal points and no thousands separators.",
         )
     return mark
+
+
+def _may_group_thousands(cells: list[str], mark: str, usual: bool) -> bool:
+    """Whether `1.602` may be 1602. The delimiter's usual mark gets the benefit of the doubt."""
+    grouped = re.compile(rf"-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(,\d+)?")
+    marked = [cell for cell in cells if mark in cell]
+    if not all(map(grouped.fullmatch, marked)):
+        return False
+    if not usual:
+        return True
+    # No program writes both `572` and `1.600` for decimals.
+    whole = [len(cell) for cell in cells if cell.isdigit() and cell != "0"]
+    return bool(whole) and max(whole) <= 3 and any(cell.endswith("0") for cell in marked)
 
 
 def parse_numbers(cells: str, mark: str) -> Floats:
@@ -50,7 +63,8 @@ def parse_numbers(cells: str, mark: str) -> Floats:
     except pa.ArrowInvalid:
         raise BadCell(
             _first_bad(bare, mark),
-            f"which is not a number like 1234{mark}5. Correct it, or write NA for a missing value.",
+            f"which is not a number like 1234{mark}5. Use one decimal mark throughout, no "
+            "thousands separators, and NA for a missing value.",
         ) from None
 
 

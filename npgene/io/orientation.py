@@ -1,8 +1,10 @@
 """Whether the genes of a plain table are in its rows or in its columns."""
 
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
+from typing import NamedTuple
 
 from npgene.errors import InputError, listing
 from npgene.io.cells import fold, heads_genes, heads_samples
@@ -25,28 +27,48 @@ def genes_in_rows(table: Table, request: Request) -> bool:
     return not _genes_in_header(table, request)
 
 
+class _Evidence(NamedTuple):
+    """How well the names along one axis match the sheet."""
+
+    matches: int
+    mostly: bool  # more than half of the names match
+    numeric: bool  # Entrez identifiers may match ages or row numbers by chance
+
+
+def _evidence(names: Sequence[str], sheet: Sheet) -> _Evidence:
+    known = sheet.known(list(names))
+    return _Evidence(len(known), 2 * len(known) > len(names), all(map(str.isdigit, known)))
+
+
 def _samples_in_header(table: Table, sheet: Sheet) -> bool:
+    across = _evidence(table.header[1:], sheet)
+    if across.mostly and not across.numeric:
+        return True
     columns = name_columns(table)
-    across = sheet.count_matches(table.header[1:])
-    down = max(sheet.count_matches(preview_column(table, i)) for i in columns)
-    if down > 2 * across:
+    down = max(_evidence(preview_column(table, i), sheet) for i in columns)
+    if down.matches and not across.matches:
         return False
-    if down or not (across or heads_genes(table.header[0])):
+    if down.matches or not (across.matches or heads_genes(table.header[0])):
         with closing(table.rows(columns)) as rows:
             names = zip(*islice(rows, _ROWS_SEARCHED), strict=True)
-            down = max(sheet.count_matches(list(column)) for column in names)
-    if not across and not down:
+            down = max(_evidence(column, sheet) for column in names)
+    worse, better = sorted([across, down])
+    if not better.matches:
         raise sheet.nothing_in_common(
             table.path,
             f"Its header has {listing(table.header[1:4])} and its rows start with "
             f"{listing(preview_column(table, 0)[:3])}",
         )
-    if 2 * min(across, down) > max(across, down):
+    if better.numeric:
+        clear = not worse.matches or (better.mostly and worse.numeric and not worse.mostly)
+    else:
+        clear = worse.numeric or better.matches >= 2 * worse.matches
+    if not clear:
         raise InputError(
-            f"{table.path}: {across:,} headings and {down:,} row names match samples of "
-            f"{sheet.path}. Set `orientation` to genes_in_rows or genes_in_columns."
+            f"{table.path}: {across.matches:,} headings and {down.matches:,} row names match "
+            f"samples of {sheet.path}. Set `orientation` to genes_in_rows or genes_in_columns."
         )
-    return across > down
+    return better is across
 
 
 def _genes_in_header(table: Table, request: Request) -> bool:

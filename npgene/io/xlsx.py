@@ -1,4 +1,4 @@
-"""Excel workbooks, read as the text of their first worksheet."""
+"""Excel workbooks, read as the text of one worksheet."""
 
 import warnings
 from pathlib import Path
@@ -12,7 +12,7 @@ from npgene.io.header import reach
 
 
 def xlsx_table(path: Path) -> tuple[DelimitedTable, list[str]]:
-    """The first visible worksheet that holds anything, and the names of those after it."""
+    """The first visible worksheet that holds a table, and the names of the others."""
     with (
         reading(path, "an .xlsx workbook"),
         unzipped(path) as plain,
@@ -22,10 +22,13 @@ def xlsx_table(path: Path) -> tuple[DelimitedTable, list[str]]:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         rows: list[tuple[str, int]] = []
-        while sheets and not any(width for _, width in rows):
-            sheet = sheets.pop(0)
+        others = [sheet.title for sheet in sheets]
+        for sheet in sheets:
             sheet.reset_dimensions()  # some programs record a wrong size
             rows = [_line(row) for row in sheet.iter_rows(values_only=True)]
+            if sum(width > 1 for _, width in rows) > 1:
+                others.remove(sheet.title)
+                break
     widest = max((width for _, width in rows), default=0)
     table = DelimitedTable(
         path,
@@ -35,7 +38,7 @@ def xlsx_table(path: Path) -> tuple[DelimitedTable, list[str]]:
         ),
         delimiter="\t",
     )
-    return table, [sheet.title for sheet in sheets]
+    return table, others
 
 
 def _line(row: tuple[object, ...]) -> tuple[str, int]:
