@@ -1,6 +1,6 @@
 """Time each reader and, with --memory, measure the peak memory of storing large inputs.
 
-python -m benchmarks.readers [--memory] [--only NAME ...] [--folder DIR]
+python -m benchmarks.readers [--memory] [--only NAME ...] [--folder DIR] [--size P S C]
 """
 
 import argparse
@@ -125,13 +125,13 @@ def write_10x(path: Path, n_cells: int, n_genes: int) -> None:
             csv.write_csv(pa.table(entries, ["gene", "cell", "value"]), file, options)
 
 
-def cases(n_genes: int, n_cells: int) -> dict[str, Callable[[Path], None]]:
-    """Writers by file name: tables of `n_genes` × 500, and cells with 20,000 genes."""
+def cases(n_genes: int, n_samples: int, n_cells: int) -> dict[str, Callable[[Path], None]]:
+    """Writers by file name: tables of `n_genes` × `n_samples`, and cells with 20,000 genes."""
     return {
-        "probes.tsv": lambda path: write_text(path, tables("g", n_genes, "s", 500)),
-        "probes.tsv.gz": lambda path: write_text(path, tables("g", n_genes, "s", 500)),
-        "probes_wide.tsv": lambda path: write_text(path, tables("s", 500, "g", n_genes)),
-        "probes.parquet": lambda path: write_parquet(path, tables("g", n_genes, "s", 500)),
+        "probes.tsv": lambda path: write_text(path, tables("g", n_genes, "s", n_samples)),
+        "probes.tsv.gz": lambda path: write_text(path, tables("g", n_genes, "s", n_samples)),
+        "probes_wide.tsv": lambda path: write_text(path, tables("s", n_samples, "g", n_genes)),
+        "probes.parquet": lambda path: write_parquet(path, tables("g", n_genes, "s", n_samples)),
         "cells.h5ad": lambda path: write_anndata(path, n_cells, 20_000, "csr"),
         "cells_csc.h5ad": lambda path: write_anndata(path, n_cells, 20_000, "csc"),
         "cells_dense.h5ad": lambda path: write_anndata(path, n_cells, 20_000, "dense"),
@@ -176,8 +176,11 @@ def main() -> None:
     parser.add_argument("--memory", action="store_true", help="needs Linux and 35 GB of disk")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="file names, as printed")
     parser.add_argument("--folder", type=Path, help="keep the inputs here, and reuse them")
+    parser.add_argument("--size", type=int, nargs=3, metavar=("PROBES", "SAMPLES", "CELLS"))
     options = parser.parse_args()
-    writers = cases(450_000, 200_000) if options.memory else cases(20_000, 10_000)
+    default = (450_000, 500, 200_000) if options.memory else (20_000, 500, 10_000)
+    n_genes, n_samples, n_cells = options.size or default
+    writers = cases(n_genes, n_samples, n_cells)
     if not options.memory:
         writers["probes_small.xlsx"] = lambda path: write_xlsx(path, tables("g", 2_000, "s", 100))
     for name in options.only or writers:
@@ -188,7 +191,7 @@ def main() -> None:
                 writers[name](folder / name)
             sheet = folder / "probes_samples.tsv" if name.startswith("probes") else None
             if sheet:
-                write_sheet(sheet, 500)
+                write_sheet(sheet, n_samples)
             (report_memory if options.memory else report_time)(folder / name, sheet)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from npgene.cohort.cohort import Cohort
 from npgene.errors import InputError
 from npgene.io.collector import Collector
-from npgene.io.files import first_line, kind_of
+from npgene.io.files import first_line, kind_of, reading
 from npgene.io.gct import is_gct, read_gct
 from npgene.io.genes import name_genes
 from npgene.io.geo import read_series_matrix
@@ -96,8 +96,9 @@ def _collect(reader: Reader, request: Request, store: Path | None) -> Cohort:
 
 def _reader(path: Path, layer: str | None) -> Reader:
     """The reader for a file's content. Those with heavy imports load only when needed."""
-    is_zarr = (path / "zarr.json").exists() or (path / ".zgroup").exists()
-    kind = None if path.is_dir() else kind_of(path)
+    with reading(path, "expression data"):
+        is_zarr = (path / "zarr.json").exists() or (path / ".zgroup").exists()
+        kind = None if path.is_dir() else kind_of(path)
     if is_zarr or kind == "hdf5":
         from npgene.io.h5ad import read_anndata
 

@@ -81,7 +81,7 @@ class Collector:
     def _release(self) -> Block:
         blocks, self._held, self._held_values = self._held, [], 0
         if isinstance(blocks[0], np.ndarray):
-            if len(blocks) == 1:
+            if len(blocks) == 1 and blocks[0].flags.writeable:  # pyarrow's arrays are not
                 return blocks[0]
             return np.concatenate(blocks, axis=0 if self._by_gene else 1)
         from scipy import sparse

@@ -36,16 +36,16 @@ class ParquetTable:
         ]
         size = max(10, min(PREVIEW_ROWS, _PREVIEW_CELLS // max(1, len(names))))
         with closing(self._batches(size)) as batches:
-            self.preview = _texts(next(batches, []))
+            self.preview = self._texts(next(batches, []))
 
     def rows(self, columns: list[int]) -> Generator[list[str], None, None]:
         for batch in self._batches():
-            yield from _texts([batch[i] for i in columns])
+            yield from self._texts([batch[i] for i in columns])
 
     def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk, None, None]:
         value_columns = other_columns(self, text_columns)
         for batch in self._batches(threads=threads):
-            texts = _texts([batch[i] for i in text_columns])
+            texts = self._texts([batch[i] for i in text_columns])
             values = [self._numbers(batch[i], self.header[i], texts) for i in value_columns]
             yield Chunk(texts, np.array(values).T)
 
@@ -64,7 +64,7 @@ class ParquetTable:
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
             values = column.to_numpy(zero_copy_only=False)
             return values if values.dtype == np.float32 else values.astype(float, copy=False)
-        cells = [cell_text(value).replace("\n", " ") for value in column.to_pylist()]
+        cells = [cell.replace("\n", " ") for (cell,) in self._texts([column])]
         try:
             return parse_numbers("\n".join([*cells, ""]), ".")
         except BadCell as bad:
@@ -73,10 +73,9 @@ class ParquetTable:
                 f"{cells[bad.position][:40]!r}, {bad.problem}"
             ) from None
 
-
-def _texts(columns: list[pa.Array]) -> list[list[str]]:
-    cells = (
-        column.to_numpy(zero_copy_only=False) if column.type == pa.float32() else column.to_pylist()
-        for column in columns
-    )
-    return [list(map(cell_text, row)) for row in zip(*cells, strict=True)]
+    def _texts(self, columns: list[pa.Array]) -> list[list[str]]:
+        with reading(self.path, "Parquet"):
+            cells = (
+                c.to_numpy(False) if c.type == pa.float32() else c.to_pylist() for c in columns
+            )
+            return [list(map(cell_text, row)) for row in zip(*cells, strict=True)]

@@ -34,7 +34,7 @@ def read_10x(request: Request, collector: Collector) -> Axes:
     keep = keep_genes(identifiers, request.notes, kinds)
 
     # Entries may come in any order, so they are first dealt into one file for each run of cells.
-    width = max(1, n_cells * (collecting.TILE_VALUES // 2) // max(1, n_values))
+    width = max(1, n_cells * (collecting.TILE_VALUES // 4) // max(1, n_values))
     width = min(width, n_cells)
     with TemporaryDirectory(dir=collector.store) as scratch:
         for entries in _entries(matrix, header_lines, n_genes, n_cells, n_values):
@@ -110,7 +110,7 @@ def _entries(
     ):
         for batch in csv.open_csv(
             file,
-            csv.ReadOptions(skip_rows=header_lines, column_names=list(types), block_size=1 << 22),
+            csv.ReadOptions(skip_rows=header_lines, column_names=list(types), block_size=1 << 20),
             csv.ParseOptions(delimiter=" "),
             csv.ConvertOptions(column_types=types, null_values=[]),
         ):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from npgene.errors import InputError
@@ -59,6 +59,9 @@ def test_numbers_are_parsed_exactly(values, mark):
     ),
 )
 def test_tables_come_back_as_written(folder, data, genes, samples, transpose, dialect):
+    # Bare semicolons in the names of a tiny CSV can make it a valid table of another shape.
+    bare = dialect["delimiter"] == "," and dialect["quoting"] == csv.QUOTE_MINIMAL
+    assume(not (bare and ";" in "".join(genes) and ";" in "".join(samples)))
     values = [[data.draw(numbers) for _ in samples] for _ in genes]
     rows = [["id", *samples], *([gene, *row] for gene, row in zip(genes, values, strict=True))]
     sheet = [["sample", "class"], *([name, f"is {name}"] for name in reversed(samples))]
