@@ -125,8 +125,8 @@ def sorted_scores(scores: ArrayLike, role: str) -> Floats:
             f"The {role} scores must be a non-empty one-dimensional array of numbers, "
             f"not one of shape {values.shape} and type {values.dtype}."
         )
-    if np.isnan(values).any():
-        raise InputError(f"The {role} scores contain NaN. Leave those samples out.")
+    if not np.isfinite(values).all():
+        raise InputError(f"The {role} scores contain NaN or infinity. Give finite scores only.")
     return np.sort(values if values.dtype.kind == "f" else values.astype(float))
 
 

@@ -79,7 +79,8 @@ class Wrapper(TwoClassClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inner = get_tags(make_learner(self.estimator, None)).input_tags
+        given = isinstance(self.estimator, BaseEstimator)
+        inner = get_tags(self.estimator if given else make_learner(self.estimator, None)).input_tags
         tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
         return tags
 

@@ -115,5 +115,5 @@ def rounding_slack(scores: Floats, threshold: float) -> float:
     whole group of tied samples could cross the threshold by its last digit.
     """
     precision = np.finfo(scores.dtype)
-    size = abs(threshold) + float(np.median(np.abs(scores)))
+    size = abs(threshold) + float(np.sort(np.abs(scores))[len(scores) // 2])
     return max(256 * float(precision.eps) * size, float(precision.tiny))

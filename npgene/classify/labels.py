@@ -80,6 +80,8 @@ def label_array(y: Any) -> NDArray[Any]:
         )
     if missing := int(pd.isna(values).sum()):
         raise InputError(f"y lacks {missing:,} labels (NaN or None). Leave those samples out.")
+    if values.dtype.kind == "c":
+        raise InputError("Complex data not supported. Label the classes with text or real numbers.")
     if values.dtype.kind == "f" and np.isinf(values).any():
         raise InputError("y contains infinity, which is no class. Leave those samples out.")
     if values.dtype == object and pd.api.types.infer_dtype(values) in ("integer", "boolean"):

@@ -58,7 +58,8 @@ def make_learner(name_or_estimator: Any, random_state: int | None) -> Any:
         for key, value in learner.get_params().items()
         if key.rpartition("__")[2] == "random_state" and value is None
     ]
-    return learner.set_params(**dict.fromkeys(unset, random_state))
+    learner.set_params(**dict.fromkeys(unset, random_state))
+    return learner
 
 
 def other_score(fitted: Any, X: Any, other_label: Any) -> Floats:

@@ -66,7 +66,7 @@ def alpha_from_scores(
         )
     # The umbrella algorithm with the classes exchanged: the k*-th highest other score.
     threshold = float(others[m - rank_threshold(m, type2_target, delta)])
-    threshold -= rounding_slack(others[np.isfinite(others)], threshold)
+    threshold -= rounding_slack(others, threshold)
     missed = np.sum(protected.astype(float) >= threshold)
     return AlphaChoice(
         alpha=float(error_upper_bound(missed, len(protected), delta)),

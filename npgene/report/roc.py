@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from npgene.classify.band import Band, compare_bands
+from npgene.classify.order_statistics import round_up
 
 if TYPE_CHECKING:  # These import scikit-learn, which a report does not need.
     from npgene.classify.roc import RocCurve
@@ -78,7 +79,8 @@ def plot_alpha_choice(choice: "AlphaChoice", *, ax: Axes | None = None) -> Axes:
     power = 1 - choice.type2_target
     protected, other = map(_plain, choice.band.class_names)
     target = f"Target: at most {100 * choice.type2_target:.3g}% of {other} flagged"
-    price = f"α = {choice.alpha:.3g}: at most {100 * choice.alpha:.3g}% of {protected} missed"
+    alpha = round_up(choice.alpha)
+    price = f"α = {alpha:g}: at most {100 * alpha:g}% of {protected} missed"
     ax.axhline(power, color=INK, linestyle="--", linewidth=1, label=target)
     ax.plot([choice.alpha] * 2, [-_PAD, power], "o-", color=COLOURS[1], markevery=[1], label=price)
     return _legend(ax)

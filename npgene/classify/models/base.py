@@ -101,3 +101,27 @@ class ProbabilityModel(Model):
         """Probabilities of shape (samples, 2), in the order of `classes_`."""
         odds = self.decision_function(X)
         return np.column_stack([expit(-odds), expit(odds)])
+
+
+class StepModel(ProbabilityModel):
+    """A learner whose log odds take few values. Subclasses give `_learn_steps` and `_steps`.
+
+    An NP threshold that fell on the top step would call nothing. So the samples on one step are
+    ordered along the difference of the class means, by too little to change a probability.
+    """
+
+    def _learn_steps(self, X: Floats, other: Bools) -> None:
+        raise NotImplementedError
+
+    def _steps(self, X: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _learn(self, X: Floats, other: Bools) -> None:
+        self.trend_ = X[other].mean(axis=0) - X[~other].mean(axis=0)
+        self._learn_steps(X, other)
+
+    def _score(self, X: Floats) -> Floats:
+        return self._steps(X) + self._tie_break(X)
+
+    def _tie_break(self, X: Floats) -> Floats:
+        return 1e-7 * np.arcsinh(X @ self.trend_)

@@ -10,17 +10,17 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.classify.costs import cost_margin, read_costs
 from npgene.classify.estimator import check_count
 from npgene.classify.labels import Labels, read_labels
-from npgene.classify.models.base import ProbabilityModel
+from npgene.classify.models.base import StepModel
 from npgene.errors import InputError
 
 
-class NearestNeighbours(ProbabilityModel):
+class NearestNeighbours(StepModel):
     """k nearest neighbours at equal costs, with k chosen by stratified cross-validation."""
 
     n_neighbors: Any = None
     costs: Any = (1, 1)
 
-    def _learn(self, X: Floats, other: Bools) -> None:
+    def _learn_steps(self, X: Floats, other: Bools) -> None:
         # Of equally near samples the search takes the first: in a sorted X, all of one class.
         seed = self.random_state if isinstance(self.random_state, int) else 0
         order = np.random.default_rng(seed).permutation(len(X))
@@ -61,6 +61,11 @@ class NearestNeighbours(ProbabilityModel):
         return dict(zip(sizes, errors.tolist(), strict=True))
 
     def _score(self, X: Floats) -> Floats:
+        vote = self._steps(X)
+        # An even vote stays a tie, which goes to the protected class.
+        return np.where(vote == 0, 0.0, vote + self._tie_break(X))
+
+    def _steps(self, X: Floats) -> Floats:
         nearest = self.other_[self.search_.kneighbors(X, return_distance=False)]
         return self._vote(nearest.sum(axis=1), self.n_neighbors_)
 
