@@ -1,6 +1,7 @@
 """Expression values, handed out a block of genes at a time."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -48,3 +49,12 @@ class MemoryMatrix:
 
 def dense(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.toarray()
+
+
+def gene_blocks(matrix: Matrix, genes: range | None = None) -> list[slice]:
+    """Runs of genes that fit the processor's cache, or hold a few genes where samples are many."""
+    genes = range(matrix.shape[0]) if genes is None else genes
+    size = min(max(1 << 17, 32 * matrix.shape[1]), 1 << 21)
+    cost = np.cumsum(np.maximum(matrix.entries[genes.start : genes.stop], size >> 10)) // size
+    edges = [0, *(np.flatnonzero(np.diff(cost)) + 1).tolist(), len(genes)]
+    return [slice(genes.start + a, genes.start + b) for a, b in pairwise(edges) if b > a]

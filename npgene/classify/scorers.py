@@ -1,0 +1,88 @@
+"""A scorer fitted to a whole sample, as a score function on expression values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npgene.arrays import Bools, Floats
+from npgene.errors import InputError
+
+GENE_SCORERS = ("kde", "cutoff")
+SET_SCORERS = ("lda", "mean")
+MOST_KNOTS = 256
+
+
+@dataclass(frozen=True)
+class Knots:
+    """One gene's score: straight between the knots, and level beyond them."""
+
+    values: Floats
+    scores: Floats
+
+    def score(self, X: Floats) -> Floats:
+        x = np.asarray(X, np.float64)[:, 0]
+        return np.where(np.isfinite(x), np.interp(x, self.values, self.scores), np.nan)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A weighted sum of genes, plus an offset."""
+
+    weights: Floats
+    offset: float
+
+    def score(self, X: Floats) -> Floats:
+        # Gene by gene, not by BLAS, so that a sample's score never depends on its company.
+        total = np.full(len(X), self.offset)
+        for weight, x in zip(self.weights, np.asarray(X, np.float64).T, strict=True):
+            total += weight * np.where(np.isfinite(x), x, np.nan)
+        return total
+
+
+ScoreFunction = Knots | Weights
+
+
+def fit_scorer(name: str, X: Floats, other: Bools) -> ScoreFunction:
+    """Fit to samples × genes by the kernels that rank. Higher scores mean the other class."""
+    X, other = np.asarray(X, np.float64), np.asarray(other, bool)
+    if name in SET_SCORERS:
+        return _fit_set(name, X, other)
+    if X.shape[1] != 1:
+        raise InputError(f"{name!r} scores one gene, not {X.shape[1]}. For several use 'lda'.")
+    return _fit_gene(name, X, other)
+
+
+def _fit_gene(name: str, X: Floats, other: Bools) -> ScoreFunction:
+    from npgene.classify.criteria import training_sheet
+    from npgene.classify.gene_points import GRID, find_points
+    from npgene.classify.gene_scorers import new_room, score_gene
+
+    points, _ = find_points(X.T, other)
+    count = points.counts[0]
+    if count < 2:
+        return Weights(np.zeros(1), 0.0)
+    sheet, room = training_sheet(other), new_room(points)
+    score_gene(points, 0, name == "kde", sheet, room, np.nan)
+    values, scores = points.values[points.ends[:count] - 1], room.scores[:, 0].astype(np.float64)
+    if name == "cutoff":
+        sign = scores[1]
+        cut = np.interp(sign * sheet.cuts[0, 0], np.arange(count), values)
+        return Weights(np.array([sign]), float(-sign * cut))
+    if count > MOST_KNOTS:
+        evenly = np.searchsorted(points.places[:count], np.linspace(0, GRID - 1, MOST_KNOTS))
+        kept = np.unique(np.minimum(evenly, count - 1))
+        values, scores = values[kept], scores[kept]
+    return Knots(values, scores)
+
+
+def _fit_set(name: str, X: Floats, other: Bools) -> ScoreFunction:
+    from npgene.classify.criteria import training_sheet
+    from npgene.classify.set_scorers import new_room, score_set, standardise
+
+    values, centre, scale = standardise(X.T)
+    sheet = training_sheet(other)
+    room = new_room(values, sheet, len(values))
+    score_set(np.arange(len(values)), name == "lda", sheet, room, np.nan)
+    weights = room.weights[:, 0] / scale
+    # The kernel's scores average to the score at the genes' means.
+    return Weights(weights, float(room.scores[:, 0].mean(dtype=np.float64) - weights @ centre))

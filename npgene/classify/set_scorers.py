@@ -1,0 +1,224 @@
+"""The gene-set scorers, `lda` and `mean`, fitted to all the splits of a sheet at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from npgene.arrays import Floats, Ints
+from npgene.classify.compiled import helper, kernel
+from npgene.classify.criteria import Sheet, judge, list_held_out, put_key, score_key, set_bayes_cuts
+from npgene.classify.lanes import WIDTH, Lanes, floats, gather, load, rows, sqrt, store, where
+from npgene.classify.set_algebra import TILE, add_gram, dot, solve
+from npgene.classify.splits import TRAIN_OTHER, TRAIN_PROTECTED
+from npgene.classify.weights import Targets
+
+LEAST_SHRINKAGE = 1e-3
+_CHUNK = 64  # training samples that join the covariance at a time
+_MEAN, _PROTECTED, _OTHER, _WITHIN, _OVERALL = range(5)  # a gene's moments; the last two are 1/sd
+
+
+class Room(NamedTuple):
+    """The genes of some sets, and working room for one set."""
+
+    values: Floats  # genes × samples, NaN where missing
+    training: Ints  # each lane's training samples; 0 past a lane's end
+    labels: Ints  # their roles; 0 past a lane's end
+    moments: Floats  # five rows per gene
+    residuals: Floats
+    gram: Floats
+    spare: Floats
+    weights: Floats  # per gene of the set
+    scores: Floats  # per sample
+
+
+def standardise(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Genes × samples brought within ±1 to suit float32, with each gene's centre and scale."""
+    values = np.where(np.isfinite(values), values, np.nan).astype(np.float64, copy=False)
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    centre = np.nansum(values, axis=1) / np.maximum((values == values).sum(axis=1), 1)
+    scale = np.where(high > low, high - low, np.inf)
+    values -= centre[:, None]
+    values /= scale[:, None]
+    return np.ascontiguousarray(values, np.float32), centre, scale
+
+
+def new_room(values: Floats, sheet: Sheet, largest: int) -> Room:
+    """Room for sets of up to `largest` of these standardised genes."""
+    roles = sheet.roles[:-1]
+    n = int((roles >= TRAIN_PROTECTED).sum(axis=0).max())
+    training, labels = rows(n, np.int32), rows(n, np.int32)
+    training[:] = labels[:] = 0
+    for lane in range(WIDTH):
+        samples = np.flatnonzero(roles[:, lane] >= TRAIN_PROTECTED)
+        training[: len(samples), lane], labels[: len(samples), lane] = samples, roles[samples, lane]
+    side = min(largest, n) + TILE
+    residuals = rows((largest + TILE) * (max(n if largest > n else 0, _CHUNK) + TILE))
+    residuals[:] = 0
+    room = Room(
+        values,
+        training,
+        labels,
+        rows(5 * len(values)),
+        residuals,
+        rows(side * side),
+        rows(max(side, _CHUNK)),
+        rows(largest),
+        rows(len(roles)),
+    )
+    _find_moments(room, sheet.roles)
+    return room
+
+
+@kernel
+def judge_sets(
+    members: Ints, starts: Ints, lda: bool, sheet: Sheet, room: Room, targets: Targets, out: Floats
+) -> None:
+    """Add to `out`, sets × labellings × criteria. `starts` says where each set's members begin."""
+    keys, roles, scores = sheet.keys, sheet.roles, room.scores
+    n_held = list_held_out(sheet, np.arange(len(scores)).astype(np.int32))
+    for i in range(len(starts) - 1):
+        genes = members[starts[i] : starts[i + 1]]
+        score_set(genes, lda, sheet, room, targets.costs[0] / targets.costs[1])
+        for sample in range(len(scores)):
+            put_key(keys, roles, sample, score_key(load(scores, sample)))
+        judge(sheet, n_held, targets, out[i])
+
+
+@kernel
+def score_set(genes: Ints, lda: bool, sheet: Sheet, room: Room, cost_ratio: float) -> None:
+    """Fit to each lane's training samples, and fill the weights, the scores and the cuts."""
+    moments, weights, scores = room.moments, room.weights, room.scores
+    if lda:
+        _lda_weights(genes, room)
+    else:
+        for i, gene in enumerate(genes):
+            shift = load(moments, 5 * gene + _OTHER) - load(moments, 5 * gene + _PROTECTED)
+            sign = floats(shift > 0) - floats(shift < 0)
+            store(weights, i, sign * load(moments, 5 * gene + _OVERALL))
+
+    for sample in range(len(scores)):
+        store(scores, sample, 0)
+    for i, gene in enumerate(genes):
+        weight, mean, values = load(weights, i), load(moments, 5 * gene + _MEAN), room.values[gene]
+        for sample in range(len(scores)):
+            if not np.isnan(values[sample]):
+                store(scores, sample, load(scores, sample) + weight * (values[sample] - mean))
+
+    # Make the score a log likelihood ratio, taking it as normal with one variance.
+    n0 = n1 = sum0 = sum1 = squares = floats(0)
+    for sample in range(len(scores)):
+        role, score = load(sheet.roles, sample), load(scores, sample)
+        is0, is1 = floats(role == TRAIN_PROTECTED), floats(role == TRAIN_OTHER)
+        n0, n1, sum0, sum1 = n0 + is0, n1 + is1, sum0 + is0 * score, sum1 + is1 * score
+        squares += (is0 + is1) * score * score
+    mean0, mean1 = sum0 / n0, sum1 / n1
+    within = np.maximum(squares - sum0 * mean0 - sum1 * mean1, squares * 1e-6 + 1e-20) / (n0 + n1)
+    slope = floats(1) if lda else (mean1 - mean0) / within
+    for i in range(len(genes)):
+        store(weights, i, load(weights, i) * slope)
+    for sample in range(len(scores)):
+        store(scores, sample, (load(scores, sample) - (mean0 + mean1) * 0.5) * slope)
+    set_bayes_cuts(sheet.cuts, n0, n1, cost_ratio)
+
+
+@kernel
+def _find_moments(room: Room, roles: Ints) -> None:
+    """Each gene's training means and deviations, a missing value taking the training mean."""
+    moments = room.moments
+    for gene in range(len(room.values)):
+        values = room.values[gene]
+        n0 = n1 = present = total = floats(0)
+        low, high = floats(np.inf), floats(-np.inf)
+        for sample in range(len(values)):
+            role, value = load(roles, sample), floats(values[sample])
+            n0, n1 = n0 + (role == TRAIN_PROTECTED), n1 + (role == TRAIN_OTHER)
+            counts = (role >= TRAIN_PROTECTED) & (value == value)
+            present, total = present + counts, total + where(counts, value, 0)
+            low = where(counts & (value < low), value, low)
+            high = where(counts & (value > high), value, high)
+        mean = total / np.maximum(present, 1)
+        sum0 = sum1 = squares = floats(0)
+        for sample in range(len(values)):
+            if not np.isnan(values[sample]):
+                role, value = load(roles, sample), values[sample] - mean
+                sum0 += where(role == TRAIN_PROTECTED, value, 0)
+                sum1 += where(role == TRAIN_OTHER, value, 0)
+                squares += where(role >= TRAIN_PROTECTED, value * value, 0)
+        within = np.maximum(squares - sum0 * sum0 / n0 - sum1 * sum1 / n1, squares * 1e-4)
+        varies = (high > low) & (squares > 1e-30)
+        store(moments, 5 * gene + _MEAN, mean)
+        store(moments, 5 * gene + _PROTECTED, mean + sum0 / n0)
+        store(moments, 5 * gene + _OTHER, mean + sum1 / n1)
+        store(moments, 5 * gene + _WITHIN, where(varies, sqrt((n0 + n1) / within), 0))
+        store(moments, 5 * gene + _OVERALL, where(varies, sqrt((n0 + n1) / squares), 0))
+
+
+@helper
+def _fill_residuals(genes: Ints, room: Room, first: int, count: int) -> Lanes:
+    """Genes × some training samples, standardised within their class.
+
+    Returns the sum over those samples of the fourth power of their lengths.
+    """
+    moments, residuals, lengths = room.moments, room.residuals, room.spare
+    training, labels = room.training, room.labels
+    for j in range(count):
+        store(lengths, j, 0)
+    for i, gene in enumerate(genes):
+        values, at = room.values[gene], 5 * gene
+        mean, scale = load(moments, at + _MEAN), load(moments, at + _WITHIN)
+        mean0, mean1 = load(moments, at + _PROTECTED), load(moments, at + _OTHER)
+        for j in range(count):
+            value, role = gather(values, training, first + j), load(labels, first + j)
+            centred = where(value == value, value, mean) - where(role == TRAIN_OTHER, mean1, mean0)
+            residual = where(role >= TRAIN_PROTECTED, centred * scale, 0)
+            store(residuals, i * (count | 1) + j, residual)
+            store(lengths, j, load(lengths, j) + residual * residual)
+    return dot(lengths, 0, 1, lengths, 0, count)
+
+
+@helper
+def _lda_weights(genes: Ints, room: Room) -> None:
+    """Solve C w = mean difference, C being the pooled covariance with Ledoit-Wolf shrinkage."""
+    moments, residuals, gram = room.moments, room.residuals, room.gram
+    weights, spare = room.weights, room.spare
+    p, most = len(genes), len(room.training)
+    dual = p > most  # then the Gram matrix is that of the samples, which is smaller
+    side = most if dual else p
+    stride = side + TILE
+    for row in range(stride * stride):
+        store(gram, row, 0)
+    fourth = floats(0)
+    for first in range(0, most, most if dual else _CHUNK):
+        count = most if dual else min(_CHUNK, most - first)
+        fourth += _fill_residuals(genes, room, first, count)
+        across, along = (1, count | 1) if dual else (count | 1, 1)
+        add_gram(gram, side, residuals, across, along, p if dual else count)
+
+    n = trace = squares = varying = floats(0)
+    for j in range(most):
+        n += load(room.labels, j) >= TRAIN_PROTECTED
+    for i in range(side):
+        diagonal = load(gram, i * stride + i)
+        trace += diagonal
+        squares += 2 * dot(gram, i * stride, 1, gram, i * stride, i) + diagonal * diagonal
+    for i, gene in enumerate(genes):
+        scale = load(moments, 5 * gene + _WITHIN)
+        shift = load(moments, 5 * gene + _OTHER) - load(moments, 5 * gene + _PROTECTED)
+        store(weights, i, shift * scale)
+        varying += scale > 0
+    distance = np.maximum(squares - trace * trace / np.maximum(varying, 1), 1e-20)
+    shrinkage = np.minimum(np.maximum((fourth - squares / n) / distance, LEAST_SHRINKAGE), 1)
+    keep = (1 - shrinkage) / n
+    ridge = shrinkage * np.maximum(trace / (n * np.maximum(varying, 1)), LEAST_SHRINKAGE)
+
+    if dual:  # Woodbury's identity
+        for j in range(most):
+            store(spare, j, dot(residuals, j, most | 1, weights, 0, p))
+        solve(gram, side, keep, ridge, spare)
+        for i in range(p):
+            back = dot(residuals, i * (most | 1), 1, spare, 0, most)
+            store(weights, i, (load(weights, i) - keep * back) / ridge)
+    else:
+        solve(gram, side, keep, ridge, weights)
+    for i, gene in enumerate(genes):
+        store(weights, i, load(weights, i) * load(moments, 5 * gene + _WITHIN))

@@ -1,0 +1,70 @@
+"""Stratified half splits, of the true labels and of permuted ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npgene.arrays import Bools, Ints
+
+# What a sample is in one split. ZEROS stands for all the zeros that a sparse gene does not store.
+HELD_PROTECTED, HELD_OTHER, ZEROS, TRAIN_PROTECTED, TRAIN_OTHER = range(5)
+
+# Each use of the seed has a stream of its own, so that none moves another.
+SPLIT_STREAM, HOLDOUT_STREAM, RANDOM_SET_STREAM = range(3)
+
+
+@dataclass(frozen=True)
+class Strata:
+    """The independent units of a cohort, each a row of sample indices."""
+
+    protected: Ints  # units × 1
+    other: Ints  # units × 1
+    pairs: Ints  # subjects in both classes × (protected sample, other sample)
+
+    @classmethod
+    def of(cls, other: Bools, subjects: Ints | None = None) -> "Strata":
+        """`subjects` numbers each sample's subject, who has at most one sample in a class."""
+        first, second = np.flatnonzero(~other), np.flatnonzero(other)
+        if subjects is None:
+            subjects = np.arange(len(other))
+        _, i, j = np.intersect1d(subjects[first], subjects[second], return_indices=True)
+        pairs = np.column_stack([first[i], second[j]])
+        return cls(np.delete(first, i)[:, None], np.delete(second, j)[:, None], pairs)
+
+    def shuffled(self, rng: np.random.Generator) -> "Strata":
+        return Strata(*(units[rng.permutation(len(units))] for units in self.all()))
+
+    def relabelled(self, rng: np.random.Generator) -> "Strata":
+        """Labels swapped at random within each pair, and permuted among the rest."""
+        singles = rng.permutation(np.concatenate([self.protected, self.other]).ravel())[:, None]
+        cut = len(self.protected)
+        return Strata(singles[:cut], singles[cut:], rng.permuted(self.pairs, axis=1))
+
+    def all(self) -> tuple[Ints, Ints, Ints]:
+        return self.protected, self.other, self.pairs
+
+
+def draw_roles(strata: Strata, splits: int, seed: int, permutation: int = 0) -> Ints:
+    """Splits × samples: each sample's role. Permutation 0 has the true labels.
+
+    Splits come in twos that hold out opposite halves, which uses the samples evenly and so
+    steadies the average.
+    """
+    rng = np.random.default_rng([seed, SPLIT_STREAM, permutation])
+    if permutation:
+        strata = strata.relabelled(rng)
+    roles = np.empty((splits, sum(units.size for units in strata.all())), np.uint8)
+    roles[:] = TRAIN_PROTECTED
+    roles[:, np.concatenate([strata.other[:, 0], strata.pairs[:, 1]])] = TRAIN_OTHER
+    for split in range(splits):
+        if split % 2 == 0:
+            strata = strata.shuffled(rng)
+        for units in strata.all():
+            held = units[len(units) // 2 :] if split % 2 else units[: held_out(len(units))]
+            roles[split, held] -= TRAIN_PROTECTED - HELD_PROTECTED
+    return roles
+
+
+def held_out(n: int | Ints) -> int | Ints:
+    """How many of n a split holds out."""
+    return (n + 1) // 2

@@ -1,0 +1,94 @@
+"""Gene sets as rows of a cohort's matrix."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from npgene.arrays import Ints
+from npgene.errors import InputError
+
+_ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
+
+
+class GeneFinder:
+    """Finds a gene by name or alias; then without case and Ensembl version, if that leaves one."""
+
+    def __init__(self, genes: pd.Index, aliases: pd.Index | None = None) -> None:
+        self._names = [
+            [str(name) for name in each] for each in (genes, aliases) if each is not None
+        ]
+        self._exact = [_one_to_one(names) for names in self._names]
+        self._loose: list[dict[str, int]] = []
+
+    def row(self, gene: object) -> int:
+        """The gene's row, or −1."""
+        name = str(gene)
+        for rows in self._exact:
+            if name in rows:
+                return rows[name]
+        self._loose = self._loose or [_one_to_one(map(_loosen, names)) for names in self._names]
+        name = _loosen(name)
+        return next((rows[name] for rows in self._loose if name in rows), -1)
+
+    def rows(self, genes: Iterable[object]) -> Ints:
+        return np.array([self.row(gene) for gene in genes], np.int64)
+
+
+def _loosen(name: str) -> str:
+    return _ENSEMBL_VERSION.sub(r"\1", name.strip().casefold())
+
+
+def _one_to_one(names: Iterable[str]) -> dict[str, int]:
+    rows: dict[str, int] = {}
+    for row, name in enumerate(names):
+        rows[name] = -1 if name in rows else row
+    return rows
+
+
+@dataclass(frozen=True)
+class GeneSets:
+    """A row per set: `feature`, `collection`, `n_genes`, `n_genes_found`, and `rows` (found)."""
+
+    table: pd.DataFrame
+
+    @property
+    def members(self) -> list[Ints]:
+        return list(self.table["rows"])
+
+
+def match_sets(
+    collections: Mapping[str, Mapping[str, Iterable[object]]],
+    genes: pd.Index,
+    aliases: pd.Index | None = None,
+) -> GeneSets:
+    """Find each set's genes. A name that several collections use gets the collection's after it."""
+    finder = GeneFinder(genes, aliases)
+    known: dict[object, int] = {}
+    records = []
+    for collection, sets in collections.items():
+        anything, example = False, None
+        for name, listed in sets.items():
+            if isinstance(listed, str) or not isinstance(listed, Iterable):
+                raise InputError(f"Gene set {name!r} must be a list of genes, not {listed!r}.")
+            members = dict.fromkeys(listed)
+            known.update((gene, finder.row(gene)) for gene in members if gene not in known)
+            rows = np.array([known[gene] for gene in members], np.int64)
+            # In the order of their names, so that no sum depends on how a file was arranged.
+            found = np.unique(rows[rows >= 0])
+            found = found[np.argsort(genes.to_numpy()[found].astype(str))]
+            records.append((name, collection, len(found) + (rows < 0).sum(), len(found), found))
+            anything, example = anything or len(found) > 0, example or next(iter(members), None)
+        if not anything:
+            raise InputError(
+                f"No gene of the gene sets{f' in {collection!r}' if collection else ''} is in the "
+                f"expression data: the sets name genes like {example!r}, the data like "
+                f"{genes[0]!r}. Use the same kind of identifier in both (see `feature_column`)."
+            )
+    columns = ["feature", "collection", "n_genes", "n_genes_found", "rows"]
+    table = pd.DataFrame(records, columns=columns)
+    if (shared := table["feature"].duplicated(keep=False)).any():
+        table.loc[shared, "feature"] += " (" + table.loc[shared, "collection"] + ")"
+    return GeneSets(table)

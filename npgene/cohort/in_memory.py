@@ -1,0 +1,137 @@
+"""A cohort from the objects that Python users hold: DataFrame, array, sparse matrix or AnnData."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npgene.cohort.cohort import Cohort
+from npgene.cohort.contrast import INDEPENDENT, Contrast
+from npgene.cohort.labels import as_text, column_of
+from npgene.cohort.matrix import Block, MemoryMatrix
+from npgene.cohort.names import make_unique
+from npgene.cohort.normalise import check_scale, library_sizes
+from npgene.errors import InputError, listing
+
+
+def cohort_from(X: Any, layer: str | None = None, scale: str = "other", **columns: Any) -> Cohort:
+    """X is samples × genes. Each column has a value per sample, or names one of `X.obs`."""
+    obs, index, genes, aliases = pd.DataFrame(), None, None, None
+    if hasattr(X, "obs_names"):
+        obs, index = X.obs, X.obs_names
+        source = _layer(X, layer)
+        genes, aliases = source.var_names, source.var.get("alias")
+        X = source.X if layer in (None, "X") or source is not X else X.layers[layer]
+        X = X.to_memory() if hasattr(X, "to_memory") else X
+    elif layer is not None:
+        raise InputError("`layer` needs an AnnData; give the layer itself as X.")
+    elif isinstance(X, pd.DataFrame):
+        index, genes = X.index, X.columns.to_flat_index()
+    matrix = MemoryMatrix(_genes_by_samples(X))
+    n_genes, n = matrix.shape
+    genes = pd.RangeIndex(n_genes) if genes is None else genes
+    samples = pd.DataFrame(index=pd.RangeIndex(n) if index is None else index.to_flat_index())
+    for name, values in columns.items():
+        if values is not None:
+            samples[name] = _per_sample(name, values, obs, index, n)
+    cohort = Cohort(
+        matrix,
+        genes if genes.is_unique else pd.Index(make_unique(list(map(str, genes)))),
+        samples,
+        library_sizes(matrix, np.arange(n_genes)) if scale == "counts" else np.ones(n),
+        None if aliases is None else pd.Index(aliases),
+        single_cell=not isinstance(matrix.values, np.ndarray),
+    )
+    check_scale(cohort, scale)
+    return cohort
+
+
+def labelled_cohort(
+    X: Any,
+    y: Any,
+    protected: Any,
+    subject: Any,
+    layer: str | None,
+    scale: str = "other",
+    **more: Any,
+) -> tuple[Cohort, Contrast]:
+    """The cohort, and the contrast of the protected class against every other label."""
+    if y is None:
+        raise InputError("y must give each sample's label.")
+    label = y if isinstance(y, str) else "y"
+    independent = isinstance(subject, str) and subject.casefold() == INDEPENDENT
+    who = subject if subject is None or isinstance(subject, str) else "subject"
+    columns = {label: y, **({} if independent or who is None else {who: subject}), **more}
+    return cohort_from(X, layer, scale, **columns), Contrast(label, protected, subject=who)
+
+
+def _layer(data: Any, layer: str | None) -> Any:
+    if layer == "raw" and "raw" not in data.layers and data.raw is not None:
+        return data.raw
+    if layer not in (None, "X") and layer not in data.layers:
+        have = ["X", *data.layers, *(["raw"] if data.raw is not None else [])]
+        raise InputError(f"The AnnData has no layer {layer!r}. It has {listing(have)}.")
+    return data
+
+
+def _genes_by_samples(X: Any) -> Block:
+    if isinstance(X, pd.DataFrame) and X.shape[1] and hasattr(X.dtypes.iloc[0], "fill_value"):
+        if all(getattr(kind, "fill_value", None) == 0 for kind in set(X.dtypes)):
+            X = X.sparse.to_coo()
+    if hasattr(X, "tocsc"):
+        from scipy import sparse
+
+        values = sparse.csr_array(X.T)
+        if not values.has_canonical_format:
+            values = values.copy()
+            values.sum_duplicates()
+    else:
+        values = _numbers(X).T
+    if values.ndim != 2 or 0 in values.shape:
+        raise InputError(f"X must be samples × genes, but its shape is {values.shape[::-1]}.")
+    return values
+
+
+def _numbers(X: Any) -> np.ndarray:
+    values = X.astype(float).filled(np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
+    if values.dtype.kind in "fiub":
+        return values
+    frame = pd.DataFrame(X if isinstance(X, pd.DataFrame) else np.atleast_2d(values))
+    numbers = frame.apply(pd.to_numeric, errors="coerce").astype(float).to_numpy()
+    if len(bad := np.argwhere(np.isnan(numbers) & frame.notna().to_numpy())):
+        i, j = bad[0]
+        raise InputError(
+            f"X holds {frame.iloc[i, j]!r} in row {frame.index[i]!r}, column {frame.columns[j]!r}. "
+            "Every column must be a gene's numbers; give labels as y."
+        )
+    return numbers
+
+
+def _per_sample(name: str, values: Any, obs: pd.DataFrame, index: Any, n: int) -> np.ndarray:
+    """Text for each sample. A Series is joined by identifier, unless one side has none."""
+    if isinstance(values, str):
+        if obs.columns.empty:
+            raise InputError(f"{values!r} names no column of `X.obs`. Give one value per sample.")
+        return as_text(column_of(obs, values))
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if isinstance(values, pd.Series) and index is not None and not values.index.equals(index):
+        theirs, ours = (
+            pd.Index(as_text(values.index.to_flat_index())),
+            as_text(index.to_flat_index()),
+        )
+        numbered = any(each.equals(pd.RangeIndex(n)) for each in (index, values.index))
+        shared = pd.Index(ours).isin(theirs)
+        if shared.all() or not (numbered and len(values) == n):
+            if not shared.any() or not theirs.is_unique:
+                raise InputError(
+                    f"The index of {name} ({listing(theirs, 2)}) does not match the samples of X "
+                    f"({listing(ours, 2)}) one to one. To go by position, give `.to_numpy()`."
+                )
+            return np.append(as_text(values), "")[theirs.get_indexer(ours)]
+    if np.ndim(values) != 1 or len(values) != n:
+        raise InputError(
+            f"X has {n} samples (rows), but {name} has the shape {np.shape(values)}. "
+            "X must be samples × genes; transpose it if genes are its rows."
+        )
+    return as_text(values)

@@ -1,0 +1,113 @@
+"""From the values in a file to those that are scored: chosen, merged by subject, and scaled."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from npgene.arrays import Floats, Ints
+from npgene.cohort.cohort import Cohort
+from npgene.cohort.contrast import Units
+from npgene.cohort.matrix import Block, Matrix, dense, gene_blocks
+from npgene.errors import InputError, listing
+
+# Each scale that a file may have, and the unit of its values once prepared.
+SCALES = {"counts": "log2(CPM + 1)", "linear": "log2(value + 1)", "log": "", "other": ""}
+
+
+def check_scale(cohort: Cohort, scale: str) -> None:
+    """Refuse a scale that the values cannot have."""
+    if scale not in SCALES:
+        raise InputError(f"`scale` must be one of {listing(SCALES)}, not {scale!r}.")
+    for genes in gene_blocks(cohort.matrix) if SCALES[scale] else []:
+        block = cohort.matrix.read(genes)
+        if (_stored(block) < 0).any():
+            rows, columns = (block < 0).nonzero()
+            raise InputError(
+                f"Gene {cohort.genes[genes][rows[0]]!r} is {block[rows[0], columns[0]]:g} in sample "
+                f"{cohort.samples.index[columns[0]]!r}, but values of `scale: {scale}` are never "
+                "negative. Use `scale: log` or `scale: other` to take them as they are."
+            )
+
+
+def library_sizes(matrix: Matrix, counted: Ints) -> Floats:
+    """Each sample's sum over some genes: the same to the last bit, in any order of the genes."""
+    weights = np.zeros(matrix.shape[0])
+    weights[counted] = 1
+    totals = np.zeros(matrix.shape[1])
+    for genes in gene_blocks(matrix):
+        block = matrix.read(genes).astype(np.float64)
+        values = _stored(block)
+        values[:] = np.round(np.nan_to_num(values, posinf=0) * 65536)  # whole numbers add exactly
+        totals += weights[genes] @ block
+    return totals / 65536
+
+
+class Prepared:
+    """A matrix of genes × units, made block by block from one of genes × rows."""
+
+    def __init__(self, matrix: Matrix, units: Units, scale: str, totals: Floats) -> None:
+        self._matrix, self.units, self._scale = matrix, units, scale
+        # Counts are summed and divided by the summed library sizes; other values are averaged.
+        self._weights = totals[units.rows] if scale == "counts" else np.ones(len(units.rows))
+        self._divisors = np.bincount(units.unit, self._weights)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._matrix.shape[0], len(self.units.other)
+
+    @property
+    def entries(self) -> Ints:
+        return self._matrix.entries
+
+    def read(self, genes: slice | Ints) -> Block:
+        block = self._matrix.read(genes)
+        if len(self.units.rows) < block.shape[1]:
+            block = block[:, self.units.rows]
+        if not SCALES[self._scale] and not self.units.merges:
+            return block
+        block = self._ratios(block.astype(np.float64, copy=False))
+        if SCALES[self._scale]:
+            values = _stored(block)
+            values *= 1e6 if self._scale == "counts" else 1
+            with np.errstate(invalid="ignore", divide="ignore"):
+                values[:] = np.log2(values + 1)
+        return block
+
+    def samples_by_genes(self, genes: Ints) -> Floats:
+        """Units × genes, for a few genes in any order."""
+        ascending, back = np.unique(genes, return_inverse=True)
+        values = dense(self.read(ascending))[back].T.astype(np.float64)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    @cached_property
+    def _membership(self) -> Any:
+        from scipy import sparse
+
+        n = len(self.units.rows)
+        return sparse.csr_array((np.ones(n), self.units.unit, np.arange(n + 1)))
+
+    def _ratios(self, block: Block) -> Block:
+        """A new block of each unit's sum over its divisor, both over the rows that have a value."""
+        divisors = self._divisors
+        if self.units.merges:
+            present = np.isfinite(_stored(block))
+            if present.all():
+                block = block @ self._membership
+            elif isinstance(block, np.ndarray):
+                divisors = (present * self._weights) @ self._membership
+                block = np.where(present, block, 0) @ self._membership
+            else:
+                from scipy import sparse
+
+                each = (self._ratios(dense(block[[gene]])) for gene in range(block.shape[0]))
+                return sparse.vstack([sparse.csr_array(gene) for gene in each], format="csr")
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if isinstance(block, np.ndarray):
+                return block / divisors
+            ratios = block.data / divisors[block.indices]
+        return type(block)((ratios, block.indices, block.indptr), shape=block.shape)
+
+
+def _stored(block: Block) -> Floats:
+    return block if isinstance(block, np.ndarray) else block.data

@@ -1,0 +1,27 @@
+"""How observed errors compare with those of permuted labels and of random gene sets."""
+
+import numpy as np
+
+from npgene.arrays import Floats, Ints
+from npgene.rank.set_plan import size_class
+
+
+def q_values(observed: Floats, null: Floats) -> Floats:
+    """False discovery rates for ascending losses, from features × permutations of null losses."""
+    observed = observed.astype(null.dtype)
+    by_chance = np.searchsorted(np.sort(null, axis=None), observed, "right")
+    found = np.searchsorted(observed, observed, "right")
+    rates = (1 + by_chance) / (null.shape[1] * found)
+    return np.minimum(np.minimum.accumulate(rates[::-1])[::-1], 1)
+
+
+def random_set_p(losses: Floats, sizes: Ints, random_losses: Floats, random_sizes: Ints) -> Floats:
+    """(1 + random sets of about a set's size with a loss as low) / (1 + their number)."""
+    p = np.full(len(losses), np.nan)
+    drawn = np.unique(random_sizes)
+    for size in np.unique(size_class(sizes)) if len(drawn) else []:
+        # The largest random sets are smaller than their class where genes run out.
+        theirs = np.sort(random_losses[random_sizes == min(size, drawn[-1])])
+        ours = size_class(sizes) == size
+        p[ours] = (1 + np.searchsorted(theirs, losses[ours], "right")) / (1 + len(theirs))
+    return p

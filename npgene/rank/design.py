@@ -1,0 +1,51 @@
+"""The splits that every feature of a contrast is judged on."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from npgene.arrays import Floats
+from npgene.classify.criteria import Sheet, lay_in_lanes, new_sheet
+from npgene.classify.lanes import WIDTH
+from npgene.classify.splits import HELD_OTHER, HELD_PROTECTED, Strata, draw_roles
+from npgene.classify.weights import SPLITS, TYPE2, Targets, tabulate
+from npgene.cohort.contrast import Units
+from npgene.rank.settings import Settings
+
+Judge = Callable[[Sheet, Targets, Floats], None]
+
+
+class Design:
+    """The splits of the true labels, then those of each permutation, packed into full sheets."""
+
+    def __init__(self, units: Units, settings: Settings, permutations: int) -> None:
+        self.units, self.settings, self.permutations = units, settings, permutations
+        strata = Strata.of(units.other, units.subjects)
+        self._roles, waiting = [], np.empty((0, len(units.other)), np.uint8)
+        for labelling in range(permutations + 1):
+            drawn = draw_roles(strata, settings.splits, settings.seed, labelling)
+            waiting = np.concatenate([waiting, drawn])
+            while len(waiting) >= (1 if labelling == permutations else WIDTH):
+                self._roles.append(lay_in_lanes(waiting[:WIDTH]))
+                waiting = waiting[WIDTH:]
+        self._owners = np.repeat(np.arange(permutations + 1), settings.splits)
+        # Every split holds out the same number of each stratum.
+        self._held = int((drawn[0] <= HELD_OTHER).sum())
+        self._held_protected = int((drawn[0] == HELD_PROTECTED).sum())
+
+    def measure(self, features: int, judge: Judge, most_missing: int = 0) -> Floats:
+        """Features × labellings × criteria: what `judge` adds up, averaged over the splits."""
+        settings = self.settings
+        reach = (1 << most_missing.bit_length()) - 1  # rounded up, so that blocks share tables
+        fewest = max(self._held_protected - reach, 1)
+        targets = tabulate(
+            fewest, self._held_protected, settings.alphas, settings.delta, settings.costs
+        )
+        sums = np.zeros((features, self.permutations + 1, TYPE2 + 2 * len(settings.alphas)))
+        sheet = new_sheet(self._roles[0], self._owners[:WIDTH], self._held)
+        for i, roles in enumerate(self._roles):
+            owners = self._owners[i * WIDTH : (i + 1) * WIDTH]
+            judge(sheet._replace(roles=roles, owners=owners), targets, sums)
+        with np.errstate(invalid="ignore"):
+            # Rounded, so that the order of a sum never decides a tie.
+            return np.round(sums / sums[..., SPLITS, None], 9) + 0.0

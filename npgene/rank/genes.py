@@ -1,0 +1,93 @@
+"""Measuring genes, a block at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from npgene.arrays import Floats
+from npgene.classify import gene_points
+from npgene.classify.criteria import Sheet
+from npgene.classify.gene_points import Points, find_points
+from npgene.classify.gene_scorers import judge_genes, new_room
+from npgene.classify.scorers import GENE_SCORERS
+from npgene.classify.weights import Targets
+from npgene.cohort.matrix import Block, dense, gene_blocks
+from npgene.cohort.normalise import Prepared
+from npgene.rank.design import Design
+from npgene.rank.learned import fitting, judge_learner
+from npgene.rank.measured import HIGHER, LOWER, MIXED, Facts, Measured, Status
+from npgene.rank.parallel import run_all
+from npgene.rank.settings import FEWEST_SAMPLES, Settings
+
+
+def measure_genes(
+    matrix: Prepared,
+    settings: Settings,
+    scorer: Any,
+    threads: int,
+    shard: int = 0,
+    shards: int = 1,
+) -> Measured:
+    """Measure one of `shards` runs of genes, which cost about the same."""
+    design = Design(matrix.units, settings, settings.permutations_for(matrix.shape[0]))
+    cost = np.cumsum(matrix.entries + 100)
+    first, last = np.searchsorted(cost, cost[-1] * np.array([shard, shard + 1]) // shards, "right")
+    compiled = isinstance(scorer, str) and scorer in GENE_SCORERS
+
+    def measure(genes: slice) -> Measured:
+        block = matrix.read(genes)
+        points, facts = _examine(block, genes, matrix, settings.max_missing)
+        ok = np.flatnonzero(facts.status == Status.OK)
+        room = new_room(points)
+
+        def judge(sheet: Sheet, targets: Targets, sums: Floats) -> None:
+            if compiled:
+                judge_genes(points, ok, scorer == "kde", sheet, room, targets, sums)
+            else:
+                for gene, out in zip(ok, sums, strict=True):
+                    judge_learner(scorer, dense(block[[gene]]).T, False, sheet, targets, out)
+
+        missing = matrix.shape[1] - (facts.n_protected + facts.n_other)[ok]
+        averages = design.measure(len(ok), judge, int(missing.max(initial=0)))
+        return Measured.of(facts, averages, settings)
+
+    if compiled:
+        blocks = gene_blocks(matrix, range(first, last))
+    else:
+        blocks = [slice(gene, min(gene + 8, last)) for gene in range(first, last, 8)]
+    with fitting(not compiled):
+        return Measured.joined(run_all(measure, blocks or [slice(0, 0)], threads, "Ranking genes"))
+
+
+def survey_genes(matrix: Prepared, max_missing: float, threads: int) -> Facts:
+    """The facts of every gene."""
+
+    def survey(genes: slice) -> Facts:
+        return _examine(matrix.read(genes), genes, matrix, max_missing)[1]
+
+    return Facts.joined(run_all(survey, gene_blocks(matrix), threads, "Reading genes"))
+
+
+def _examine(
+    block: Block, genes: slice, matrix: Prepared, max_missing: float
+) -> tuple[Points, Facts]:
+    points, summary = find_points(block, matrix.units.other)
+    present = summary[:, [gene_points.N_PROTECTED, gene_points.N_OTHER]].astype(np.int64)
+    status = np.select(
+        [
+            (1 - present / matrix.units.sizes > max_missing + 1e-12).any(axis=1),
+            (present < FEWEST_SAMPLES).any(axis=1),
+            summary[:, gene_points.DISTINCT] < 2,
+        ],
+        [Status.TOO_MANY_MISSING_VALUES, Status.TOO_FEW_SAMPLES, Status.CONSTANT],
+        Status.OK,
+    )
+    direction = direction_of(summary[:, gene_points.HIGHER], summary[:, gene_points.LOWER])
+    number, effect = np.arange(genes.start, genes.stop), summary[:, gene_points.EFFECT]
+    size = np.ones_like(number)
+    return points, Facts(number, status, present[:, 0], present[:, 1], size, effect, direction)
+
+
+def direction_of(higher: Floats, lower: Floats) -> Any:
+    """Mixed, unless the evidence for one side is over twice that for the other."""
+    return np.select([higher > 2 * lower, lower > 2 * higher], [HIGHER, LOWER], MIXED)

@@ -1,0 +1,94 @@
+"""What a block or a shard finds out about its features."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from npgene.arrays import Floats, Ints
+from npgene.classify.weights import AUC, CLASSICAL, COST, TYPE2
+from npgene.rank.settings import Settings
+
+
+class Status(IntEnum):
+    """Whether a feature has a rank. The table spells these in lower case."""
+
+    OK = 0
+    CONSTANT = 1
+    TOO_MANY_MISSING_VALUES = 2
+    TOO_FEW_SAMPLES = 3
+    TOO_FEW_SAMPLES_FOR_THIS_ALPHA = 4
+    TOO_FEW_GENES = 5
+    TOO_MANY_GENES = 6
+    NO_USABLE_GENE = 7
+
+
+HIGHER, MIXED, LOWER = 1, 0, -1
+
+
+class Facts(NamedTuple):
+    """Per feature, what needs no splits."""
+
+    number: Ints  # the gene's row or the set's place; random sets follow the real ones
+    status: Ints
+    n_protected: Ints
+    n_other: Ints
+    size: Ints  # how many genes are scored
+    effect: Floats  # the standardised mean difference, protected less other
+    direction: Ints
+
+    @classmethod
+    def joined(cls, parts: Sequence["Facts"]) -> "Facts":
+        return cls(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+    def at(self, which: Ints) -> "Facts":
+        return Facts(*(column[which] for column in self))
+
+
+class Measured(NamedTuple):
+    facts: Facts
+    criteria: Floats  # features × criteria, on the true labels
+    null: Floats  # features × permutations × α: the loss that is ranked by
+
+    @classmethod
+    def of(cls, facts: Facts, averages: Floats, settings: Settings) -> "Measured":
+        """`averages` is labellings × criteria for each feature whose status is OK."""
+        ok = facts.status == Status.OK
+        criteria = np.full((len(ok), averages.shape[2]), np.nan)
+        null = np.full((len(ok), averages.shape[1] - 1, len(settings.alphas)), np.nan, np.float32)
+        criteria[ok], null[ok] = averages[:, 0], losses(averages[:, 1:], settings)
+        return cls(facts, criteria, null)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Measured"]) -> "Measured":
+        """All parts as one, in the order of their features' numbers."""
+        facts, criteria, null = zip(*parts, strict=True)
+        whole = cls(Facts.joined(facts), np.concatenate(criteria), np.concatenate(null))
+        return whole.at(np.argsort(whole.facts.number, kind="stable"))
+
+    def at(self, which: Ints) -> "Measured":
+        return Measured(self.facts.at(which), self.criteria[which], self.null[which])
+
+    def save(self, path: Path) -> None:
+        np.savez(path, *self.facts, self.criteria, self.null)
+
+    @classmethod
+    def load(cls, path: Path) -> "Measured":
+        with np.load(path) as stored:
+            *facts, criteria, null = stored.values()
+        return cls(Facts(*facts), criteria, null)
+
+
+def place_of(criterion: str, alpha_number: int) -> int:
+    """Where a column of the table is among the criteria."""
+    first = TYPE2 + 2 * alpha_number
+    places = {"type2_error": first, "type2_umbrella": first + 1}
+    return (places | {"classical_error": CLASSICAL, "cost_error": COST, "auc": AUC})[criterion]
+
+
+def losses(criteria: Floats, settings: Settings) -> Floats:
+    """The criterion that is ranked by, lower being better, with α along the last axis."""
+    values = criteria[..., [place_of(settings.rank_by, a) for a in range(len(settings.alphas))]]
+    return 1 - values if settings.rank_by == "auc" else values

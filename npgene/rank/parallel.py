@@ -1,0 +1,35 @@
+"""Work spread over threads, with a progress bar on a terminal."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from npgene.rank.settings import check_count
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """By default, every processor that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    check_count("threads", threads, 1, 4096)
+    return threads
+
+
+def run_all(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int, title: str
+) -> list[Result]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        results: Iterable[Result] = pool.map(work, tasks) if threads > 1 else map(work, tasks)
+        if sys.stderr is not None and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            results = tqdm(results, title, len(tasks), leave=False, delay=1, unit="block")
+        return list(results)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,131 @@
+"""Measuring gene sets, and random sets like them, a batch at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npgene.arrays import Floats, Ints
+from npgene.classify.criteria import Sheet
+from npgene.classify.scorers import SET_SCORERS
+from npgene.classify.set_scorers import judge_sets, new_room, standardise
+from npgene.classify.splits import RANDOM_SET_STREAM
+from npgene.classify.weights import Targets
+from npgene.cohort.gene_sets import GeneSets
+from npgene.cohort.matrix import dense
+from npgene.cohort.normalise import Prepared
+from npgene.rank.design import Design
+from npgene.rank.genes import direction_of, survey_genes
+from npgene.rank.learned import fitting, judge_learner
+from npgene.rank.measured import Facts, Measured, Status
+from npgene.rank.parallel import run_all
+from npgene.rank.set_plan import SetOptions, size_class
+from npgene.rank.settings import Settings
+
+_BATCH_VALUES = 1 << 26  # genes × samples that all threads together hold as float32
+_BATCH_SETS = 1024
+
+
+def measure_sets(
+    matrix: Prepared,
+    genes: pd.Index,
+    sets: GeneSets,
+    settings: Settings,
+    options: SetOptions,
+    threads: int,
+    shard: int = 0,
+    shards: int = 1,
+) -> Measured:
+    """Measure one of `shards` shares of the sets and the random sets, which cost about the same."""
+    status = options.statuses(sets)
+    permutations = settings.permutations_for(int((status == Status.OK).sum()))
+    gene_facts = survey_genes(matrix, settings.max_missing, threads)
+    usable = gene_facts.status == Status.OK
+    members = [rows[usable[rows]] for rows in sets.members]
+    sizes = np.array([len(rows) for rows in members])
+    status[(status == Status.OK) & (sizes == 0)] = Status.NO_USABLE_GENE
+
+    pool = np.flatnonzero(usable)[np.argsort(genes.to_numpy()[usable].astype(str))]
+    for size in np.unique(size_class(sizes[status == Status.OK])):
+        rng = np.random.default_rng([settings.seed, RANDOM_SET_STREAM, size])
+        draws = range(options.random_sets)
+        members += [rng.choice(pool, min(size, len(pool)), replace=False) for _ in draws]
+    facts = _set_facts(members, status, gene_facts, matrix.units.sizes)
+
+    # Dealt out like cards from the dearest down, each shard and each thread gets a fair share.
+    ours = np.argsort(-facts.size * (facts.status == Status.OK), kind="stable")[shard::shards]
+    compiled = isinstance(options.scorer, str) and options.scorer in SET_SCORERS
+    real, random = Design(matrix.units, settings, permutations), Design(matrix.units, settings, 0)
+    most_genes = _BATCH_VALUES // (threads * matrix.shape[1])
+    tasks = [
+        (design, batch)
+        for design, numbers in [
+            (real, ours[ours < len(status)]),
+            (random, ours[ours >= len(status)]),
+        ]
+        for hand in range(threads)
+        for batch in _batches(numbers[hand::threads], members, most_genes, compiled)
+    ]
+
+    def measure(task: tuple[Design, Ints]) -> Measured:
+        design, numbers = task
+        ok = [members[number] for number in numbers if facts.status[number] == Status.OK]
+        judge = _compiled_judge if compiled else _learner_judge
+        averages = design.measure(len(ok), judge(matrix, ok, options.scorer))
+        unpermuted = (0, 0), (0, permutations - design.permutations), (0, 0)
+        averages = np.pad(averages, unpermuted, constant_values=np.nan)
+        return Measured.of(facts.at(numbers), averages, settings)
+
+    with fitting(not compiled):
+        return Measured.joined(run_all(measure, tasks or [(real, ours)], threads, "Ranking sets"))
+
+
+def _set_facts(members: list[Ints], status: Ints, genes: Facts, sizes: tuple[int, int]) -> Facts:
+    n, size = len(members), np.array([len(rows) for rows in members])
+    effects = np.clip(genes.effect[np.concatenate(members)], -1e6, 1e6)
+    owner = np.repeat(np.arange(n), size)
+    higher, lower = (np.bincount(owner, np.maximum(side, 0), n) for side in (effects, -effects))
+    status = np.append(status, np.full(n - len(status), Status.OK))
+    effect = (higher + lower) / np.maximum(size, 1)
+    n_protected, n_other = (np.full(n, count) for count in sizes)
+    direction = direction_of(higher, lower)
+    return Facts(np.arange(n), status, n_protected, n_other, size, effect, direction)
+
+
+def _batches(numbers: Ints, members: list[Ints], most_genes: int, compiled: bool) -> Iterator[Ints]:
+    """Runs of sets whose genes fit in memory together."""
+    first, genes = 0, set[int]()
+    for i, number in enumerate(numbers):
+        genes.update(members[number].tolist())
+        if i > first and (len(genes) > most_genes or i - first >= (_BATCH_SETS if compiled else 1)):
+            yield numbers[first:i]
+            first, genes = i, set(members[number].tolist())
+    if len(numbers):
+        yield numbers[first:]
+
+
+def _compiled_judge(matrix: Prepared, sets: list[Ints], scorer: str) -> Any:
+    genes, members = np.unique(np.concatenate([np.empty(0, np.int64), *sets]), return_inverse=True)
+    starts = np.cumsum([0, *map(len, sets)])
+    values = np.empty((len(genes), matrix.shape[1]), np.float32)
+    step = max((1 << 18) // max(matrix.shape[1], int(matrix.entries.max())), 1)
+    for first in range(0, len(genes), step):
+        some = slice(first, first + step)
+        values[some] = standardise(dense(matrix.read(genes[some])))[0]
+
+    def judge(sheet: Sheet, targets: Targets, sums: Floats) -> None:
+        room = new_room(values, sheet, max(map(len, sets), default=0))
+        judge_sets(members, starts, scorer == "lda", sheet, room, targets, sums)
+
+    return judge
+
+
+def _learner_judge(matrix: Prepared, sets: list[Ints], scorer: Any) -> Any:
+    tables = [matrix.samples_by_genes(genes) for genes in sets]
+
+    def judge(sheet: Sheet, targets: Targets, sums: Floats) -> None:
+        for X, out in zip(tables, sums, strict=True):
+            judge_learner(scorer, X, True, sheet, targets, out)
+
+    return judge

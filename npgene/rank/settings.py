@@ -1,0 +1,136 @@
+"""The settings of a ranking, and the α that a cohort's size can resolve."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from npgene.arrays import Bools, Ints
+from npgene.classify.order_statistics import (
+    check_probability,
+    min_sample_size,
+    round_up,
+    smallest_alpha,
+)
+from npgene.classify.scorers import GENE_SCORERS, SET_SCORERS
+from npgene.classify.splits import held_out
+from npgene.cohort.contrast import Classes
+from npgene.cohort.labels import one_or_more
+from npgene.errors import InputError, listing
+
+CRITERIA = ("type2_error", "type2_umbrella", "classical_error", "cost_error", "auc")
+FEWEST_SAMPLES = 10
+MOST_SPLITS, MOST_PERMUTATIONS = 1000, 10_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    alphas: tuple[float, ...]
+    delta: float
+    splits: int
+    seed: int
+    rank_by: str
+    costs: tuple[float, float] | None  # of a protected and of an other sample
+    max_missing: float
+    permutations: int | str
+
+    @classmethod
+    def checked(
+        cls,
+        alpha: Any,
+        delta: float,
+        splits: int,
+        seed: int,
+        rank_by: str,
+        costs: Any,
+        max_missing: float,
+        permutations: int | str,
+    ) -> "Settings":
+        alphas = one_or_more(alpha)
+        for each in alphas or [None]:
+            check_probability("alpha", each)
+        check_probability("delta", delta)
+        check_count("splits", splits, 1, MOST_SPLITS)
+        check_count("seed", seed, 0, 2**63)
+        if permutations != "auto":
+            check_count("permutations", permutations, 0, MOST_PERMUTATIONS)
+        if not isinstance(max_missing, Real) or not 0 <= max_missing <= 1:
+            raise InputError(f"max_missing must be a fraction from 0 to 1, not {max_missing!r}.")
+        if rank_by not in CRITERIA:
+            raise InputError(f"rank_by must be one of {listing(CRITERIA)}, not {rank_by!r}.")
+        if rank_by == "cost_error" and costs is None:
+            raise InputError("Ranking by cost_error needs `costs`, as {protected: 10, other: 1}.")
+        distinct = tuple(dict.fromkeys(map(float, alphas)))
+        return cls(distinct, delta, splits, seed, rank_by, _costs(costs), max_missing, permutations)
+
+    def permutations_for(self, features: int) -> int:
+        if self.permutations == "auto":
+            return min(max(math.ceil(5000 / max(features, 1)), 20), 200)
+        return int(self.permutations)
+
+    def fewest_protected(self, alpha: float) -> int:
+        """How many protected ranking samples it takes to resolve this α."""
+        held = math.ceil(1 / alpha - 1 - 1e-9)
+        if self.rank_by == "type2_umbrella":
+            held = max(held, min_sample_size(alpha, self.delta))
+        return 2 * held - 1
+
+    def resolves(self, alpha: float, n_protected: Ints) -> Bools:
+        return np.asarray(n_protected) >= self.fewest_protected(alpha)
+
+    def smallest_alpha(self, n_protected: int) -> float:
+        held = int(held_out(n_protected))
+        umbrella = smallest_alpha(held, self.delta) if self.rank_by == "type2_umbrella" else 0
+        return round_up(max(1 / (held + 1), umbrella))
+
+    def check_sizes(self, classes: Classes, n_protected: int, n_other: int) -> None:
+        """Refuse a cohort too small to rank at any of the α."""
+        if min(n_protected, n_other) < FEWEST_SAMPLES:
+            raise InputError(
+                f"Too few samples: ranking needs at least {FEWEST_SAMPLES} in each class, and has "
+                f"{n_protected} {classes.protected!r} and {n_other} {classes.other!r} "
+                "(a subject counts once per class, and a holdout not at all)."
+            )
+        if n_protected < (needed := self.fewest_protected(max(self.alphas))):
+            raise InputError(
+                f"Too few samples: ranking at alpha = {max(self.alphas):g} needs {needed} "
+                f"{classes.protected!r} samples, and has {n_protected}. "
+                f"They resolve alpha = {self.smallest_alpha(n_protected):g} or more."
+            )
+
+
+def check_count(name: str, value: Any, least: int, most: int) -> None:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def _costs(costs: Any) -> tuple[float, float] | None:
+    if costs is None:
+        return None
+    named = isinstance(costs, Mapping) and set(costs) == {"protected", "other"}
+    pair = [costs["protected"], costs["other"]] if named else one_or_more(costs)
+    if len(pair) != 2 or not all(isinstance(c, Real) and 0 < float(c) < math.inf for c in pair):
+        raise InputError(
+            f"costs must be two positive numbers, as {{'protected': 10, 'other': 1}}, not {costs!r}."
+        )
+    return float(pair[0]), float(pair[1])
+
+
+def check_scorer(scorer: Any, kind: str) -> None:
+    """Refuse what cannot score a feature of this kind, "gene" or "set"."""
+    if isinstance(scorer, str) and scorer in (GENE_SCORERS if kind == "gene" else SET_SCORERS):
+        return
+    if isinstance(scorer, str) and scorer in GENE_SCORERS:
+        raise InputError(
+            f"{scorer!r} scores one gene. For gene sets use 'lda', 'mean' or a learner."
+        )
+    from npgene.classify.learners import make_learner
+
+    make_learner(scorer, 0)
