@@ -32,10 +32,9 @@ _HOMES = {
     "plot_roc": "report.roc",
     "rank_genes": "rank.api",
     "rank_gene_sets": "rank.api",
-    "split_holdout": "certify.api",
-    "certify_features": "certify.api",
+    "rank_and_certify": "certify.api",
     "Classifier": "certify.classifier",
-    "predict": "certify.prediction",
+    "predict": "certify.api",
     "read_expression": "io.api",
     "read_gene_sets": "io.gene_sets",
 }

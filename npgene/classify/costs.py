@@ -1,34 +1,18 @@
 """Cost-sensitive classification. The positive class is the protected one."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import confusion_matrix, make_scorer, precision_recall_fscore_support
+from sklearn.metrics import make_scorer
 
 from npgene.arrays import Floats
 from npgene.classify.estimator import Wrapper, check_lengths
 from npgene.classify.labels import Labels, label_array, read_labels, two_classes
 from npgene.classify.learners import log_odds, make_learner
+from npgene.classify.summary import ErrorSummary, read_costs, summarise_calls
 from npgene.errors import InputError
-
-
-def read_costs(costs: Any) -> tuple[float, float]:
-    """The costs of misclassifying a protected and an other sample, from a mapping or a pair."""
-    pair = costs
-    if isinstance(costs, Mapping) and set(costs) == {"protected", "other"}:
-        pair = costs["protected"], costs["other"]
-    is_pair = isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2
-    if not is_pair or not all(isinstance(c, Real) and 0 < float(c) < math.inf for c in pair):
-        raise InputError(
-            "costs must be two positive numbers, as in {'protected': 10, 'other': 1} or (10, 1), "
-            f"not {costs!r}."
-        )
-    return float(pair[0]), float(pair[1])
 
 
 def cost_margin(other_log_odds: Floats, costs: Any) -> Floats:
@@ -90,45 +74,13 @@ class CostSensitiveClassifier(Wrapper):
         return cost_margin(log_odds(self.estimator_, X, self._other_label), self.costs)
 
 
-@dataclass(frozen=True, eq=False)
-class ErrorSummary:
-    """How a set of calls went. A rate with nothing to divide by is NaN.
-
-    `confusion` has the true classes in rows and the calls in columns, protected first:
-    [[TP, FN], [FP, TN]].
-    """
-
-    confusion: pd.DataFrame
-    type1_error: float
-    type2_error: float
-    weighted_error: float
-    precision: float
-    recall: float
-    f_score: float
-
-    def __str__(self) -> str:
-        protected, other = self.confusion.index
-        rates = {
-            f"Type I error ({protected} missed)": self.type1_error,
-            f"Type II error ({other} flagged)": self.type2_error,
-            "Weighted error": self.weighted_error,
-            "Precision": self.precision,
-            "Recall": self.recall,
-            "F-score": self.f_score,
-        }
-        return f"{self.confusion}\n\n{pd.Series(rates).to_string(float_format='{:.3f}'.format)}"
-
-
 def weighted_error(y_true: Any, y_pred: Any, *, protected: Any, costs: Any) -> float:
     """The costs of the misclassified samples, summed and divided by the number of all samples.
 
     >>> weighted_error([0, 0, 1, 1], [1, 0, 0, 1], protected=0, costs=(10, 1))
     2.75
     """
-    truth, calls = _read_calls(y_true, y_pred, protected)
-    protected_cost, other_cost = read_costs(costs)
-    weights = np.where(truth.other, other_cost, protected_cost)
-    return float(np.mean(weights * (truth.other != calls.other)))
+    return error_summary(y_true, y_pred, protected=protected, costs=costs).weighted_error
 
 
 def weighted_error_scorer(*, protected: Any, costs: Any) -> Any:
@@ -145,23 +97,7 @@ def error_summary(y_true: Any, y_pred: Any, *, protected: Any, costs: Any = (1, 
     (0.5, 1.0)
     """
     truth, calls = _read_calls(y_true, y_pred, protected)
-    roles = [False, True]
-    precision, recall, f_score, _ = precision_recall_fscore_support(
-        truth.other, calls.other, labels=roles, zero_division=np.nan
-    )
-    return ErrorSummary(
-        confusion=pd.DataFrame(
-            confusion_matrix(truth.other, calls.other, labels=roles),
-            index=pd.Index(truth.names, name="true"),
-            columns=pd.Index(truth.names, name="called"),
-        ),
-        type1_error=float(1 - recall[0]),
-        type2_error=float(1 - recall[1]),
-        weighted_error=weighted_error(y_true, y_pred, protected=protected, costs=costs),
-        precision=float(precision[0]),
-        recall=float(recall[0]),
-        f_score=float(f_score[0]),
-    )
+    return summarise_calls(truth.other, calls.other, truth.names, costs)
 
 
 def _read_calls(y_true: Any, y_pred: Any, protected: Any) -> tuple[Labels, Labels]:

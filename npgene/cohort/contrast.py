@@ -55,6 +55,11 @@ class Units:
         unit, keys = pd.factorize(2 * subjects[rows] + other[rows])
         return cls(rows, unit, keys % 2 == 1, keys // 2)
 
+    @classmethod
+    def each(cls, n: int) -> "Units":
+        """Each of n rows by itself, with no class."""
+        return cls(np.arange(n), np.arange(n), np.zeros(n, bool), np.arange(n))
+
     @property
     def sizes(self) -> tuple[int, int]:
         """The number of protected and of other units."""
@@ -80,6 +85,12 @@ class Assignment:
         used = self.table[self.table["role"].isin([RANKING, HOLDOUT])]
         others = sorted(used.loc[used["other"], "class"].unique())
         return Classes(used.loc[~used["other"], "class"].iloc[0], tuple(others))
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """How many samples are left out, for each reason."""
+        counts = self.table["role"].value_counts()
+        return counts.drop([RANKING, HOLDOUT], errors="ignore").to_dict()
 
     def units(self, role: str) -> Units:
         rows = np.flatnonzero(self.table["role"] == role)

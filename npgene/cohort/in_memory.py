@@ -14,7 +14,7 @@ from npgene.cohort.normalise import check_scale, library_sizes
 from npgene.errors import InputError, listing
 
 
-def cohort_from(X: Any, layer: str | None = None, scale: str = "other", **columns: Any) -> Cohort:
+def cohort_from(X: Any, layer: str | None, scale: str, columns: dict[str, Any]) -> Cohort:
     """X is samples × genes. Each column has a value per sample, or names one of `X.obs`."""
     obs, index, genes, aliases = pd.DataFrame(), None, None, None
     if hasattr(X, "obs_names"):
@@ -32,8 +32,7 @@ def cohort_from(X: Any, layer: str | None = None, scale: str = "other", **column
     genes = pd.RangeIndex(n_genes) if genes is None else genes
     samples = pd.DataFrame(index=pd.RangeIndex(n) if index is None else index.to_flat_index())
     for name, values in columns.items():
-        if values is not None:
-            samples[name] = _per_sample(name, values, obs, index, n)
+        samples[name] = _per_sample(name, values, obs, index, n)
     cohort = Cohort(
         matrix,
         genes if genes.is_unique else pd.Index(make_unique(list(map(str, genes)))),
@@ -59,10 +58,17 @@ def labelled_cohort(
     if y is None:
         raise InputError("y must give each sample's label.")
     label = y if isinstance(y, str) else "y"
-    independent = isinstance(subject, str) and subject.casefold() == INDEPENDENT
-    who = subject if subject is None or isinstance(subject, str) else "subject"
-    columns = {label: y, **({} if independent or who is None else {who: subject}), **more}
-    return cohort_from(X, layer, scale, **columns), Contrast(label, protected, subject=who)
+    who, columns = subject_column(subject)
+    cohort = cohort_from(X, layer, scale, {label: y, **columns, **more})
+    return cohort, Contrast(label, protected, subject=who)
+
+
+def subject_column(subject: Any) -> tuple[str | None, dict[str, Any]]:
+    """The name that `subject` goes by, and the column to give the cohort for it."""
+    if subject is None or (isinstance(subject, str) and subject.casefold() == INDEPENDENT):
+        return subject, {}
+    name = subject if isinstance(subject, str) else "subject"
+    return name, {name: subject}
 
 
 def _layer(data: Any, layer: str | None) -> Any:

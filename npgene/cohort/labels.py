@@ -30,6 +30,10 @@ def _fold(text: str) -> str:
     return text.strip().casefold()
 
 
+def has_column(samples: pd.DataFrame, name: str) -> bool:
+    return any(_fold(column) == _fold(name) for column in samples)
+
+
 def column_of(samples: pd.DataFrame, name: str) -> pd.Series:
     """A column of the sample table, whatever its case if that leaves one."""
     found = [name] if name in samples else [c for c in samples if _fold(c) == _fold(name)]

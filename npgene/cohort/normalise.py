@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from npgene.arrays import Floats, Ints
+from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Units
-from npgene.cohort.matrix import Block, Matrix, dense, gene_blocks
+from npgene.cohort.matrix import Block, Matrix, MemoryMatrix, dense, gene_blocks
 from npgene.errors import InputError, listing
 
 # Each scale that a file may have, and the unit of its values once prepared.
@@ -36,11 +36,19 @@ def library_sizes(matrix: Matrix, counted: Ints) -> Floats:
     weights[counted] = 1
     totals = np.zeros(matrix.shape[1])
     for genes in gene_blocks(matrix):
-        block = matrix.read(genes).astype(np.float64)
+        block = zero_filled(matrix.read(genes))[0]
         values = _stored(block)
-        values[:] = np.round(np.nan_to_num(values, posinf=0) * 65536)  # whole numbers add exactly
+        values[:] = np.round(values * 65536)  # whole numbers add exactly
         totals += weights[genes] @ block
     return totals / 65536
+
+
+def zero_filled(block: Block) -> tuple[Block, Ints]:
+    """A float64 copy with 0 for what is missing, and how many values each gene has."""
+    filled, missing = block.astype(np.float64), block.astype(bool)
+    _stored(missing)[:] = ~np.isfinite(_stored(block))
+    _stored(filled)[_stored(missing)] = 0
+    return filled, block.shape[1] - missing.sum(axis=1)
 
 
 class Prepared:
@@ -59,6 +67,11 @@ class Prepared:
     @property
     def entries(self) -> Ints:
         return self._matrix.entries
+
+    @property
+    def has_values(self) -> Bools:
+        """Per unit; False for one without any counts, which has no counts per million."""
+        return self._divisors > 0
 
     def read(self, genes: slice | Ints) -> Block:
         block = self._matrix.read(genes)
@@ -79,6 +92,12 @@ class Prepared:
         ascending, back = np.unique(genes, return_inverse=True)
         values = dense(self.read(ascending))[back].T.astype(np.float64)
         return np.where(np.isfinite(values), values, np.nan)
+
+    def excerpt(self, genes: Ints) -> "Prepared":
+        """A few genes, held in memory."""
+        each = np.arange(self.shape[1])
+        units = Units(each, each, self.units.other, self.units.subjects)
+        return Prepared(MemoryMatrix(self.samples_by_genes(genes).T), units, "other", np.empty(0))
 
     @cached_property
     def _membership(self) -> Any:

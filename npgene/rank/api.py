@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.contrast import RANKING, Assignment, assign
+from npgene.cohort.contrast import assign
 from npgene.cohort.gene_sets import GeneSets, match_sets
 from npgene.cohort.in_memory import labelled_cohort
 from npgene.cohort.normalise import Prepared
@@ -14,7 +14,7 @@ from npgene.errors import InputError
 from npgene.rank.genes import measure_genes
 from npgene.rank.parallel import thread_count
 from npgene.rank.set_plan import SetOptions
-from npgene.rank.settings import Settings, check_scorer
+from npgene.rank.settings import Settings, check_scorer, ranking_matrix
 from npgene.rank.table import gene_table, set_table
 
 
@@ -146,10 +146,3 @@ def ranked_sets(
 
     measured = measure_sets(matrix, genes, sets, settings, options, thread_count(threads))
     return set_table(measured, sets, settings)
-
-
-def ranking_matrix(cohort: Cohort, samples: Assignment, scale: str, settings: Settings) -> Prepared:
-    """The ranking samples' values, if there are enough of them."""
-    units = samples.units(RANKING)
-    settings.check_sizes(samples.classes, *units.sizes)
-    return Prepared(cohort.matrix, units, scale, cohort.totals)

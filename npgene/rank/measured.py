@@ -13,7 +13,7 @@ from npgene.rank.settings import Settings
 
 
 class Status(IntEnum):
-    """Whether a feature has a rank. The table spells these in lower case."""
+    """Whether a feature has a rank."""
 
     OK = 0
     CONSTANT = 1
@@ -25,6 +25,7 @@ class Status(IntEnum):
     NO_USABLE_GENE = 7
 
 
+STATUS_TEXTS = np.array([status.name.lower().replace("_", " ") for status in Status], object)
 HIGHER, MIXED, LOWER = 1, 0, -1
 
 

@@ -1,7 +1,6 @@
 """The settings of a ranking, and the α that a cohort's size can resolve."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -17,8 +16,11 @@ from npgene.classify.order_statistics import (
 )
 from npgene.classify.scorers import GENE_SCORERS, SET_SCORERS
 from npgene.classify.splits import held_out
-from npgene.cohort.contrast import Classes
+from npgene.classify.summary import read_costs
+from npgene.cohort.cohort import Cohort
+from npgene.cohort.contrast import RANKING, Assignment, Classes
 from npgene.cohort.labels import one_or_more
+from npgene.cohort.normalise import Prepared
 from npgene.errors import InputError, listing
 
 CRITERIA = ("type2_error", "type2_umbrella", "classical_error", "cost_error", "auc")
@@ -63,8 +65,9 @@ class Settings:
             raise InputError(f"rank_by must be one of {listing(CRITERIA)}, not {rank_by!r}.")
         if rank_by == "cost_error" and costs is None:
             raise InputError("Ranking by cost_error needs `costs`, as {protected: 10, other: 1}.")
+        costs = None if costs is None else read_costs(costs)
         distinct = tuple(dict.fromkeys(map(float, alphas)))
-        return cls(distinct, delta, splits, seed, rank_by, _costs(costs), max_missing, permutations)
+        return cls(distinct, delta, splits, seed, rank_by, costs, max_missing, permutations)
 
     def permutations_for(self, features: int) -> int:
         if self.permutations == "auto":
@@ -78,7 +81,7 @@ class Settings:
             held = max(held, min_sample_size(alpha, self.delta))
         return 2 * held - 1
 
-    def resolves(self, alpha: float, n_protected: Ints) -> Bools:
+    def resolves(self, alpha: float, n_protected: int | Ints) -> Bools:
         return np.asarray(n_protected) >= self.fewest_protected(alpha)
 
     def smallest_alpha(self, n_protected: int) -> float:
@@ -102,6 +105,13 @@ class Settings:
             )
 
 
+def ranking_matrix(cohort: Cohort, samples: Assignment, scale: str, settings: Settings) -> Prepared:
+    """The ranking samples' values, if there are enough of them."""
+    units = samples.units(RANKING)
+    settings.check_sizes(samples.classes, *units.sizes)
+    return Prepared(cohort.matrix, units, scale, cohort.totals)
+
+
 def check_count(name: str, value: Any, least: int, most: int) -> None:
     if (
         not isinstance(value, Integral)
@@ -109,18 +119,6 @@ def check_count(name: str, value: Any, least: int, most: int) -> None:
         or not least <= int(value) <= most
     ):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-
-
-def _costs(costs: Any) -> tuple[float, float] | None:
-    if costs is None:
-        return None
-    named = isinstance(costs, Mapping) and set(costs) == {"protected", "other"}
-    pair = [costs["protected"], costs["other"]] if named else one_or_more(costs)
-    if len(pair) != 2 or not all(isinstance(c, Real) and 0 < float(c) < math.inf for c in pair):
-        raise InputError(
-            f"costs must be two positive numbers, as {{'protected': 10, 'other': 1}}, not {costs!r}."
-        )
-    return float(pair[0]), float(pair[1])
 
 
 def check_scorer(scorer: Any, kind: str) -> None:

@@ -8,10 +8,9 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.gene_sets import GeneSets
 from npgene.rank.chance import q_values, random_set_p
-from npgene.rank.measured import Measured, Status, losses, place_of
+from npgene.rank.measured import STATUS_TEXTS, Measured, Status, losses, place_of
 from npgene.rank.settings import CRITERIA, Settings
 
-_STATUSES = np.array([status.name.lower().replace("_", " ") for status in Status], object)
 _DIRECTIONS = np.array(["mixed", "higher", "lower"], object)
 
 
@@ -21,7 +20,7 @@ def gene_table(measured: Measured, genes: pd.Index, settings: Settings) -> pd.Da
 
 
 def set_table(measured: Measured, sets: GeneSets, settings: Settings) -> pd.DataFrame:
-    real, random = real_and_random(measured, len(sets.table))
+    real, random = _real_and_random(measured, len(sets.table))
     tables = []
     for a in range(len(settings.alphas)):
         table, order = _ranked(real, pd.Index(sets.table["feature"]), settings, a)
@@ -34,12 +33,35 @@ def set_table(measured: Measured, sets: GeneSets, settings: Settings) -> pd.Data
     return pd.concat(tables, ignore_index=True)
 
 
-def real_and_random(measured: Measured, n_real: int) -> tuple[Measured, Measured]:
+def chance_table(measured: Measured, n_real: int, settings: Settings) -> pd.DataFrame:
+    """Losses by chance. A row with a `size` is one random set; any other says that, on average,
+    permuted labels gave `count` features at most this loss.
+    """
+    real, random = _real_and_random(measured, n_real)
+    tables = []
+    for a, alpha in enumerate(settings.alphas):
+        null = np.sort(real.null[_statuses(real, settings, a) == Status.OK, :, a], axis=None)
+        places = np.unique(np.geomspace(1, max(len(null), 1), 300).round().astype(int))[: len(null)]
+        permuted = {
+            "loss": null[places - 1],
+            "count": places / max(real.null.shape[1], 1),
+            "size": 0,
+        }
+        drawn = {
+            "loss": losses(random.criteria, settings)[:, a],
+            "count": 0.0,
+            "size": random.facts.size,
+        }
+        tables += [pd.DataFrame(each).assign(alpha=alpha) for each in (permuted, drawn)]
+    return pd.concat([table.astype(float) for table in tables], ignore_index=True)
+
+
+def _real_and_random(measured: Measured, n_real: int) -> tuple[Measured, Measured]:
     numbers = np.arange(len(measured.criteria))
     return measured.at(numbers[:n_real]), measured.at(numbers[n_real:])
 
 
-def statuses(measured: Measured, settings: Settings, a: int) -> Ints:
+def _statuses(measured: Measured, settings: Settings, a: int) -> Ints:
     """Each feature's status at the a-th α."""
     facts, loss = measured.facts, losses(measured.criteria, settings)[:, a]
     unresolved = ~settings.resolves(settings.alphas[a], facts.n_protected) | np.isnan(loss)
@@ -51,7 +73,7 @@ def _ranked(
     measured: Measured, names: pd.Index, settings: Settings, a: int
 ) -> tuple[pd.DataFrame, Ints]:
     """The table of one α, and which feature is in each row."""
-    facts, status = measured.facts, statuses(measured, settings, a)
+    facts, status = measured.facts, _statuses(measured, settings, a)
     ok = status == Status.OK
     loss, auc = losses(measured.criteria, settings)[:, a], measured.criteria[:, place_of("auc", a)]
     order = _order([loss, -auc, -np.round(np.abs(facts.effect), 9)], ok, names)
@@ -71,7 +93,7 @@ def _ranked(
         "direction": np.where(ranked, _DIRECTIONS[facts.direction[order]], None),
         "n_protected": facts.n_protected[order],
         "n_other": facts.n_other[order],
-        "status": _STATUSES[status[order]],
+        "status": STATUS_TEXTS[status[order]],
     }
     return pd.DataFrame(columns), order
 

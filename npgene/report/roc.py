@@ -10,14 +10,12 @@ from matplotlib.axes import Axes
 
 from npgene.classify.band import Band, compare_bands
 from npgene.classify.order_statistics import round_up
+from npgene.report.style import COLOURS, INK
 
 if TYPE_CHECKING:  # These import scikit-learn, which a report does not need.
     from npgene.classify.roc import RocCurve
     from npgene.classify.target import AlphaChoice
 
-# Blue and vermilion stay apart in every common kind of colour blindness.
-COLOURS = ("#0072B2", "#D55E00")
-INK = "#333333"
 _PAD = 0.02
 
 

@@ -1,0 +1,22 @@
+# The example: TCGA breast tumours. config/README.md explains every key.
+expression: config/example/expression.tsv.gz
+scale: log
+samples: config/example/samples.tsv
+
+contrasts:
+  basal:
+    column: subtype
+    protected: Basal
+    other: [LumA, LumB]
+  luminal_b:
+    column: subtype
+    protected: LumB
+    other: [LumA]
+
+gene_sets:
+  files: [config/example/hallmark.gmt]
+
+holdout:
+  fraction: 0.5
+
+alpha: [0.1, 0.05]

@@ -1,0 +1,3 @@
+from npgene.cli import main
+
+raise SystemExit(main())

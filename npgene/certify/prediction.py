@@ -1,0 +1,128 @@
+"""A certified classifier's calls on new samples, and how they compare with known labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npgene.arrays import Bools
+from npgene.certify.classifier import Classifier, calls_other
+from npgene.certify.performance import Performance, performance_of
+from npgene.cohort.cohort import Cohort, Note
+from npgene.cohort.contrast import INDEPENDENT, Classes, Units, rows_where, subject_numbers
+from npgene.cohort.gene_sets import GeneFinder
+from npgene.cohort.labels import Labels, column_of, has_column
+from npgene.cohort.normalise import check_scale
+from npgene.errors import InputError, listing
+
+_UNKNOWN, _PROTECTED, _OTHER = -1, 0, 1
+
+
+@dataclass(frozen=True)
+class Prediction:
+    calls: pd.DataFrame  # `sample`, `score` and `call`; the last two empty where a value is missing
+    performance: Performance | None  # where labels were given
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What the new cohort's columns mean, where that differs from the classifier's own cohort."""
+
+    column: str | None = None
+    protected: Any = None
+    subject: str | None = None
+    where: Mapping[str, Any] = field(default_factory=dict)
+
+
+def predict_cohort(classifier: Classifier, cohort: Cohort, labelling: Labelling) -> Prediction:
+    finder, preparation = GeneFinder(cohort.genes, cohort.aliases), classifier.input
+    rows = finder.rows(classifier.genes)
+    if (rows < 0).any():
+        raise InputError(
+            f"The input lacks {listing(np.array(classifier.genes)[rows < 0])}, which the classifier "
+            f"needs. Its genes are named like {listing(cohort.genes[:2])}."
+        )
+    check_scale(cohort, preparation.scale)
+
+    samples, keep = cohort.samples, np.ones(len(cohort.samples), bool)
+    known = {
+        name: labels for name, labels in preparation.where.items() if has_column(samples, name)
+    }
+    for name, wanted in {**known, **labelling.where}.items():
+        keep &= rows_where(samples, name, wanted)
+    truth, groups = _truth(samples, classifier, labelling)
+    units, names = _units(samples, keep, groups, labelling.subject or preparation.subject)
+    matrix = preparation.matrix(cohort, units)
+    preparation.check_range(matrix, finder)
+
+    scores = classifier.score.score(matrix.samples_by_genes(rows))
+    scores[~matrix.has_values] = np.nan
+    other, called, classes = (
+        calls_other(scores, classifier.threshold),
+        ~np.isnan(scores),
+        classifier.classes,
+    )
+    calls = np.where(called, np.where(other, classes.other, classes.protected), None)
+    truth = truth[units.rows[np.unique(units.unit, return_index=True)[1]]]
+    judged = called & (truth != _UNKNOWN)
+    performance = None
+    if judged.any():
+        performance = performance_of(
+            truth[judged] == _OTHER, other[judged], classes, classifier.delta
+        )
+    counts = {
+        "rows left out by the filter or for lack of a subject": len(samples) - len(units.rows),
+        "samples without a call, for a missing value": (~called).sum(),
+        "samples in neither class, called but not judged": (called & ~judged).sum() * judged.any(),
+    }
+    notes = tuple(Note(what, int(count)) for what, count in counts.items() if count)
+    table = pd.DataFrame({"sample": names, "score": scores, "call": calls})
+    return Prediction(table, performance, cohort.notes + notes)
+
+
+def _truth(samples: pd.DataFrame, classifier: Classifier, labelling: Labelling) -> tuple[Any, Any]:
+    """Each row's class, and the name of the group within which a subject's rows are merged."""
+    column = labelling.column or classifier.input.column
+    truth, classes = np.full(len(samples), _UNKNOWN), classifier.classes
+    if labelling.column is None and labelling.protected is None and not has_column(samples, column):
+        return truth, np.full(len(samples), "", object)
+    labels = Labels(column_of(samples, column))
+    if labelling.protected is not None:
+        protected = labels.find(labelling.protected)
+        others = set(labels.values[~labels.blank]) - {protected}
+        classes = Classes(protected, tuple(sorted(others)))
+    truth[labels.among(classes.others)] = _OTHER
+    truth[labels.among([classes.protected])] = _PROTECTED
+    if labelling.column is not None and (truth == _UNKNOWN).all():
+        raise InputError(
+            f"Column {column!r} has neither {classes.protected!r} nor {classes.other!r}, but "
+            f"{listing(pd.unique(labels.values))}. Say which of them is `protected`."
+        )
+    return truth, np.where(truth == _OTHER, classes.other, labels.values)
+
+
+def _units(
+    samples: pd.DataFrame, keep: Bools, groups: Any, subject: str | None
+) -> tuple[Units, Any]:
+    """The rows that are called as one, and the name of each such unit."""
+    if len(samples) == 1:
+        subject = None
+    if subject and subject.casefold() != INDEPENDENT and not has_column(samples, subject):
+        raise InputError(
+            f"The classifier calls all rows of one {subject!r} together, and the samples have no "
+            "such column. Name the `subject` column, or give `none` if each row is one subject's."
+        )
+    subjects, unknown = subject_numbers(samples, subject)
+    rows = np.flatnonzero(keep & ~unknown)
+    if not len(rows):
+        raise InputError("No sample is left to call. Check `where` and `subject`.")
+    unit = pd.MultiIndex.from_arrays([subjects[rows], groups[rows]]).factorize()[0]
+    first = rows[np.unique(unit, return_index=True)[1]]
+    units = Units(rows, unit, np.zeros(len(first), bool), subjects[first])
+    if not units.merges or subject is None:
+        return units, samples.index[first]
+    names = pd.Series(column_of(samples, subject).to_numpy()[first])
+    return units, names.mask(names.duplicated(keep=False), names + " (" + groups[first] + ")")

@@ -1,0 +1,172 @@
+"""The `npgene` command. Each command imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from npgene import __version__
+from npgene.errors import InputError
+
+_ABOUT = """\
+Rank genes and gene sets by diagnostic power when one mistake is much worse than the other:
+hold the type I error (a protected sample missed) under alpha, and rank by the type II error."""
+_FIRST_STEPS = """\
+first steps:
+  npgene demo              run the breast cancer example, then open a report.html
+  npgene init              write config.yaml, to edit for your own cohort
+  npgene check config.yaml && npgene run config.yaml"""
+_SOURCE_KEYS = ("expression", "samples", "layer", "sample_column", "feature_column", "orientation")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.command is None:
+        parser.print_help()
+        return 2
+    try:
+        options.command(options)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"npgene: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
+
+
+def _demo(options: argparse.Namespace) -> None:
+    from npgene.pipeline.launch import copy_example, run_workflow
+
+    config = copy_example(options.folder)
+    os.chdir(options.folder)
+    run_workflow(config, options.snakemake)
+
+
+def _init(options: argparse.Namespace) -> None:
+    from npgene.pipeline.launch import write_template
+
+    print(f"Wrote {write_template(options.folder)}. Edit it, then try it with `npgene check`.")
+
+
+def _check(options: argparse.Namespace) -> None:
+    from npgene.pipeline.config import load_config
+
+    config = load_config(options.config)
+    from npgene.pipeline.commands import check
+
+    check(config)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from npgene.pipeline.launch import run_workflow
+
+    run_workflow(options.config, options.snakemake)
+
+
+def _rank(options: argparse.Namespace) -> None:
+    from npgene.pipeline.commands import rank
+
+    contrast = _given(options, "column", "protected", "other") | {"where": _filters(options)}
+    if options.costs:
+        contrast["costs"] = dict(zip(("protected", "other"), options.costs, strict=True))
+    keys = "scale", "subject", "alpha", "delta", "rank_by", "splits", "seed"
+    config = _given(options, *_SOURCE_KEYS, *keys) | {"contrasts": {"rank": contrast}}
+    config |= {"genes": _given(options, "scorer", "max_missing"), "permutations": 0}
+    rank(config, options.threads)
+
+
+def _predict(options: argparse.Namespace) -> None:
+    from npgene.pipeline.commands import predict
+
+    labels = _given(options, "column", "protected", "subject") | {"where": _filters(options)}
+    predict(options.classifier, _given(options, *_SOURCE_KEYS), labels)
+
+
+def _given(options: argparse.Namespace, *keys: str) -> dict[str, Any]:
+    return {key: value for key in keys if (value := getattr(options, key)) is not None}
+
+
+def _filters(options: argparse.Namespace) -> dict[str, list[str]]:
+    filters: dict[str, list[str]] = {}
+    for text in options.where:
+        column, equals, label = text.partition("=")
+        if not equals:
+            raise InputError(f"--where takes COLUMN=LABEL, not {text!r}.")
+        filters.setdefault(column, []).append(label)
+    return filters
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "npgene",
+        description=_ABOUT,
+        epilog=_FIRST_STEPS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"npgene {__version__}")
+    parser.set_defaults(command=None)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(function: Any, about: str) -> Any:
+        added = commands.add_parser(function.__name__[1:], help=about, description=about)
+        added.set_defaults(command=function)
+        return added.add_argument
+
+    passed_on = {"nargs": argparse.REMAINDER, "metavar": "SNAKEMAKE ARGS"}
+    passed_on["help"] = "such as -n or --cores 8; --slurm submits the jobs with npgene's profile"
+    folder = {"type": Path, "nargs": "?", "metavar": "DIR", "help": "default: %(default)s"}
+
+    add = command(_demo, "copy the breast cancer example to a folder and run it")
+    add("folder", default=Path("npgene-demo"), **folder)
+    add("snakemake", **passed_on)
+    command(_init, "write a commented config.yaml to start from")(
+        "folder", default=Path(), **folder
+    )
+    add = command(_check, "read the inputs; show classes, exclusions and the alpha within reach")
+    add("config", type=Path, metavar="CONFIG")
+    add = command(_run, "run the workflow: rankings, certified classifiers and a report")
+    add("config", type=Path, metavar="CONFIG")
+    add("snakemake", **passed_on)
+
+    add = command(_rank, "rank genes in one process, without permutations; TSV on stdout")
+    _add_source(add)
+    add("--column", required=True, help="the column of labels")
+    add("--protected", required=True, metavar="LABEL", help="the class that must not be missed")
+    add("--scale", required=True, help="what the values are: counts, linear, log or other")
+    several = {"nargs": "+", "action": "extend"}
+    add("--other", metavar="LABEL", help="default: every other label", **several)
+    add("--alpha", help="type I errors to rank at; default: 0.05", **several)
+    add("--scorer", help="kde (the default), cutoff, or a learner such as logistic")
+    add("--costs", nargs=2, metavar=("PROTECTED", "OTHER"), help="of each kind of mistake")
+    for key in ("rank-by", "delta", "splits", "seed", "max-missing"):
+        add(f"--{key}", help="as in the config")
+    add("--threads", type=int, help="default: all processors")
+
+    add = command(_predict, "call samples with a certified classifier; TSV on stdout")
+    add("classifier", type=Path, metavar="CLASSIFIER", help="a JSON file from classifiers/")
+    _add_source(add)
+    add(
+        "--column", help="labels to judge the calls by, on stderr; default: the classifier's column"
+    )
+    add("--protected", metavar="LABEL", help="if these labels spell the classes differently")
+    return parser
+
+
+def _add_source(add: Any) -> None:
+    add(
+        "expression",
+        metavar="EXPRESSION",
+        help="a table, GEO series matrix, GCT, h5ad, zarr or 10x",
+    )
+    add("--samples", metavar="SHEET", help="the sample sheet, unless the file carries the labels")
+    add("--where", action="append", default=[], metavar="COLUMN=LABEL", help="use only these rows")
+    add("--subject", metavar="COLUMN", help="merge the rows of one subject and class")
+    add("--layer", help="of an AnnData: a layer's name, or raw")
+    add("--sample-column", metavar="COLUMN", help="that identifies samples in the sheet")
+    add("--feature-column", metavar="COLUMN", help="that identifies genes")
+    add("--orientation", help="genes_in_rows or genes_in_columns")

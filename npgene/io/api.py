@@ -1,0 +1,48 @@
+"""Reading from Python."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npgene.cohort.contrast import Units
+from npgene.cohort.normalise import Prepared, check_scale
+from npgene.io.cohort import read_cohort
+
+
+def read_expression(
+    expression: str | Path,
+    samples: str | Path | None = None,
+    *,
+    scale: str = "other",
+    layer: str | None = None,
+    sample_column: str | None = None,
+    feature_column: str | None = None,
+    orientation: str | None = None,
+) -> Any:
+    """Read any expression file that the workflow reads, with its sample sheet, into an AnnData.
+
+    The parameters are the config's keys. With the default `scale` the values are the file's.
+    Labels are in `obs`, a second gene identifier is in `var["alias"]`, and whatever was left out
+    or renamed is listed in `uns["notes"]`.
+    """
+    from anndata import AnnData
+
+    cohort = read_cohort(
+        Path(expression),
+        None if samples is None else Path(samples),
+        layer=layer,
+        sample_column=sample_column,
+        feature_column=feature_column,
+        orientation=orientation,
+    )
+    check_scale(cohort, scale)
+    values = Prepared(cohort.matrix, Units.each(len(cohort.samples)), scale, cohort.totals)
+    aliases = {} if cohort.aliases is None else {"alias": np.asarray(cohort.aliases)}
+    return AnnData(
+        values.read(slice(0, len(cohort.genes))).T,
+        obs=cohort.samples,
+        var=pd.DataFrame(aliases, index=cohort.genes),
+        uns={"notes": [str(note) for note in cohort.notes]},
+    )

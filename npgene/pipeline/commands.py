@@ -1,0 +1,88 @@
+"""The commands that work in one process: check, rank and predict."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from npgene.cohort.cohort import Cohort
+from npgene.errors import InputError
+from npgene.io.results import write_tsv
+from npgene.pipeline import overview
+from npgene.pipeline.config import Config, label_columns, resolved
+from npgene.pipeline.contrast import about, assigned, checked_matrix, options_of, settings_of
+from npgene.pipeline.prepare import read_input, read_sets
+from npgene.rank.parallel import thread_count
+from npgene.rank.set_plan import SetOptions
+
+
+def check(config: Config) -> None:
+    """Describe every contrast before raising the error of any."""
+    with _opened(config, label_columns=label_columns(config)) as cohort:
+        _show(config["expression"], overview.cohort_lines(cohort))
+        if sets := config.get("gene_sets"):
+            found = read_sets([Path(file) for file in sets["files"]], cohort)
+            limits = SetOptions(**{key: value for key, value in sets.items() if key != "files"})
+            _show("gene sets", overview.coverage_lines(found, limits))
+        problems = []
+        for name in config["contrasts"]:
+            options, candidates = options_of(config, name), config["top"] * (2 if sets else 1)
+            try:
+                with about(name):
+                    samples = assigned(cohort, options)
+                    reach = overview.reach_lines(samples, settings_of(options), candidates)
+                    _show(f"contrast {name}", overview.sample_lines(samples) + reach)
+                    checked_matrix(cohort, samples, options)
+            except InputError as error:
+                problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(problems))
+
+
+def rank(config: Config, threads: int | None) -> None:
+    """Rank the genes of the config's one contrast."""
+    config = resolved(config)
+    options = options_of(config, *config["contrasts"])
+    with _opened(config, threads, label_columns=label_columns(config)) as cohort:
+        samples = assigned(cohort, options)
+        matrix = checked_matrix(cohort, samples, options)
+        from npgene.rank.api import ranked_genes
+
+        scorer = config["genes"]["scorer"]
+        table = ranked_genes(matrix, cohort.genes, settings_of(options), scorer, threads)
+    lines = overview.cohort_lines(cohort) + overview.sample_lines(samples)
+    print(*lines, *overview.status_lines(table, "genes"), sep="\n", file=sys.stderr)
+    write_tsv(table, sys.stdout.buffer)
+
+
+def predict(classifier_file: Path, source: Config, labels: dict[str, Any]) -> None:
+    from npgene.certify.classifier import Classifier
+    from npgene.certify.prediction import Labelling, predict_cohort
+
+    classifier, labelling = Classifier.load(classifier_file), Labelling(**labels)
+    stored = classifier.input
+    is_anndata = Path(source["expression"]).suffix in (".h5ad", ".zarr")
+    source = {"layer": stored.layer if is_anndata else None, **source, "scale": "other"}
+    columns = [labelling.column, labelling.subject, stored.column, stored.subject, *stored.where]
+    genes = [*classifier.genes, *stored.ranges]
+    with _opened(source, known_genes=genes, label_columns=[c for c in columns if c]) as cohort:
+        prediction = predict_cohort(classifier, cohort, labelling)
+    write_tsv(prediction.calls, sys.stdout.buffer)
+    sys.stdout.flush()
+    for part in (*prediction.notes, *filter(None, [prediction.performance])):
+        print(part, file=sys.stderr)
+
+
+@contextmanager
+def _opened(config: Config, threads: int | None = None, **more: Any) -> Iterator[Cohort]:
+    """The cohort in a temporary store, so that memory stays bounded."""
+    samples = Path(config["samples"]) if "samples" in config else None
+    with TemporaryDirectory(prefix="npgene-") as folder:
+        store, more = Path(folder, "cohort"), more | {"threads": thread_count(threads)}
+        yield read_input(Path(config["expression"]), samples, config, store, **more)
+
+
+def _show(title: str, lines: list[str]) -> None:
+    print(title, *lines, sep="\n  ")

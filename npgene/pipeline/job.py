@@ -1,0 +1,53 @@
+"""Running one step as a Snakemake job."""
+
+import inspect
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from npgene.errors import InputError
+
+log = logging.getLogger("npgene")
+
+
+class Files(SimpleNamespace):
+    """A rule's named inputs or outputs: each a Path, or a list of them where there may be none."""
+
+
+def run_step(step: Callable[..., None], job: Any) -> None:
+    """Call `step` with those of the job's inputs, outputs, params and wildcards that it names."""
+    logging.basicConfig(
+        filename=job.log[0], filemode="w", encoding="utf-8", format="%(message)s", force=True
+    )
+    logging.captureWarnings(True)
+    log.setLevel(logging.INFO)
+    offered = {
+        "inputs": _files(job.input),
+        "outputs": _files(job.output),
+        "threads": job.threads,
+        **dict(job.params.items()),
+        **dict(job.wildcards.items()),
+    }
+    try:
+        step(**{name: offered[name] for name in inspect.signature(step).parameters})
+    except (InputError, OSError) as error:
+        log.error("error: %s", " ".join(str(error).splitlines()))
+        raise SystemExit(1) from None
+    except Exception:
+        log.exception("The step failed.")
+        raise
+
+
+def _files(named: Any) -> Files:
+    def paths(value: Any) -> Path | list[Path]:
+        return Path(value) if isinstance(value, str | os.PathLike) else list(map(Path, value))
+
+    return Files(**{name: paths(value) for name, value in named.items()})
+
+
+def log_lines(lines: list[str]) -> None:
+    for line in lines:
+        log.info("%s", line)

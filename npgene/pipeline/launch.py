@@ -1,0 +1,77 @@
+"""Starting the workflow, and setting up a folder for it."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+from npgene.errors import InputError
+from npgene.io.yaml_file import read_yaml
+from npgene.pipeline.config import bundled, resolved
+
+_SAY_WHERE = (
+    "--executor",
+    "-e",
+    "--profile",
+    "--workflow-profile",
+    "--cores",
+    "-c",
+    "--jobs",
+    "-j",
+)
+_CHANGE_CONFIG = ("--config", "-C", "--directory", "-d")
+
+
+def run_workflow(config: Path, arguments: list[str]) -> NoReturn:
+    """Become Snakemake, so that signals reach it and its exit code is ours."""
+    content = read_yaml(config)
+    if not any(argument.startswith(_CHANGE_CONFIG) for argument in arguments):
+        resolved(content)
+    command = [sys.executable, "-m", "snakemake", "--configfile", str(config.absolute())]
+    command += ["--snakefile", str(bundled("workflow/Snakefile")), "--scheduler", "greedy"]
+    # The workflow locks its outdir itself, with a lock that a killed run does not leave behind.
+    command += ["--nolock", "--rerun-incomplete"]
+    placed = any(argument.startswith(_SAY_WHERE) for argument in arguments)
+    if "--slurm" in arguments:
+        arguments = [argument for argument in arguments if argument != "--slurm"]
+        command += ["--workflow-profile", str(bundled("workflow/profiles/slurm"))]
+    elif not placed and not os.environ.get("SNAKEMAKE_PROFILE"):
+        command += ["--cores", "all"]
+    for variable, default in (("XDG_CACHE_HOME", "~/.cache"), ("XDG_CONFIG_HOME", "~/.config")):
+        if not _is_writable(Path(os.environ.get(variable) or default).expanduser()):
+            os.environ[variable] = str(Path(".snakemake/home").absolute())
+    sys.stdout.flush()
+    os.execv(sys.executable, command + arguments)
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def copy_example(folder: Path) -> Path:
+    """Copy the example, but over no file that is there; return its config's path in `folder`."""
+    source, config = bundled("config"), Path("config/config.yaml")
+    if (folder / config).exists() and not (folder / "config/example").exists():
+        raise InputError(f"{folder / config} exists and is not the example's. Name another folder.")
+    for file in source.rglob("*"):
+        target = folder / "config" / file.relative_to(source)
+        if file.is_file() and not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+    return config
+
+
+def write_template(folder: Path) -> Path:
+    target = folder / "config.yaml"
+    if target.exists():
+        raise InputError(f"{target} exists. Edit it, or name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(bundled("config/template.yaml"), target)
+    return target

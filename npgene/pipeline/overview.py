@@ -1,0 +1,71 @@
+"""A run's inputs in words, for the logs and for `npgene check`."""
+
+from typing import Any
+
+import pandas as pd
+
+from npgene.certify.capacity import carried
+from npgene.classify.order_statistics import round_up, smallest_alpha
+from npgene.cohort.cohort import Cohort
+from npgene.cohort.contrast import HOLDOUT, RANKING, Assignment
+from npgene.cohort.gene_sets import GeneSets
+from npgene.rank.measured import STATUS_TEXTS, Status
+from npgene.rank.set_plan import SetOptions
+from npgene.rank.settings import Settings
+
+
+def cohort_lines(cohort: Cohort) -> list[str]:
+    genes, samples = cohort.matrix.shape
+    return [f"{genes:,} genes × {samples:,} samples", *map(str, cohort.notes)]
+
+
+def sample_lines(samples: Assignment) -> list[str]:
+    classes = samples.classes
+    lines = [f"protected: {classes.protected}; other: {', '.join(classes.others)}"]
+    for role in (RANKING, HOLDOUT):
+        if len((units := samples.units(role)).rows):
+            merged = f", merged from {len(units.rows):,} rows" if units.merges else ""
+            n, m = units.sizes
+            lines.append(f"{role}: {n:,} {classes.protected} and {m:,} {classes.other}{merged}")
+    return lines + [
+        f"left out: {count:,} samples, {why}" for why, count in samples.left_out.items()
+    ]
+
+
+def reach_lines(samples: Assignment, settings: Settings, candidates: int) -> list[str]:
+    """The α that ranking and certification can reach, and what that means for those asked for."""
+    n_ranking, n_holdout = (samples.units(role).sizes[0] for role in (RANKING, HOLDOUT))
+    lines = [f"ranking can reach alpha = {settings.smallest_alpha(n_ranking):g}"]
+    if n_holdout:
+        one, every = (
+            round_up(smallest_alpha(n_holdout, settings.delta / k)) for k in (1, candidates)
+        )
+        lines.append(f"certification can reach alpha = {one:g}, or {every:g} for all {candidates}")
+    for alpha in settings.alphas:
+        count = len(carried([n_holdout] * candidates, alpha, settings.delta))
+        outcome = f"ranked; {count} of {candidates} certified" if n_holdout else "ranked"
+        outcome = outcome if settings.resolves(alpha, n_ranking) else "too few samples to rank"
+        lines.append(f"alpha = {alpha:g}: {outcome}")
+    return lines
+
+
+def coverage_lines(sets: GeneSets, options: SetOptions | None = None) -> list[str]:
+    lines = []
+    for collection, table in sets.table.groupby("collection", sort=False):
+        found, listed = table["n_genes_found"].sum(), table["n_genes"].sum()
+        lines.append(
+            f"{collection}: {len(table):,} sets; {found:,} of their {listed:,} members found "
+            f"({found / listed:.0%})"
+        )
+    if options is not None:
+        statuses = options.statuses(sets)
+        counts = pd.Series(STATUS_TEXTS[statuses[statuses != Status.OK]]).value_counts()
+        lines += [f"not ranked: {count:,} sets, {why}" for why, count in counts.items()]
+    return lines
+
+
+def status_lines(table: pd.DataFrame, features: str) -> list[str]:
+    counts: Any = table.groupby("alpha", sort=False)["status"].value_counts()
+    return [
+        f"alpha = {a:g}: {count:,} {features}, {status}" for (a, status), count in counts.items()
+    ]

@@ -1,0 +1,89 @@
+"""Plots of the top features. Each is None where it has nothing to show."""
+
+from itertools import cycle, product
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from npgene.report.findings import Findings
+from npgene.report.style import COLOURS, GREY, INK, MORE_COLOURS, panels, short
+
+_DASHES = ("-", "--", ":", "-.")
+_GOLDEN = 0.618034  # spreads the points of a strip evenly
+
+
+def values_by_class(findings: Findings) -> Figure | None:
+    features = [feature for feature in findings.showcase.features if feature.values]
+    if not features:
+        return None
+    figure, axes = panels(len(features), 3, 3.1, 1.6)
+    dashes = dict(zip(findings.settings.alphas, cycle(_DASHES)))
+    classes, cutoffs = findings.classes, {}
+    for ax, feature in zip(axes, features, strict=True):
+        for row, (values, colour) in enumerate(zip(feature.values, COLOURS[::-1], strict=True)):
+            spread = 0.7 * (np.arange(len(values)) * _GOLDEN % 1 - 0.5)
+            ax.plot(
+                values, row + spread, ".", color=colour, markersize=4, markeredgewidth=0, alpha=0.7
+            )
+        low, high = ax.get_xlim()
+        for each in feature.certified:
+            for start, end in each["region"]:
+                ax.axvspan(
+                    max(start, low), min(end, high), color=COLOURS[1], alpha=0.08, linewidth=0
+                )
+                for edge in filter(np.isfinite, (start, end)):
+                    line = ax.axvline(
+                        edge, color=INK, linewidth=0.9, linestyle=dashes[each["alpha"]]
+                    )
+                    cutoffs[f"cutoff at α = {each['alpha']:g}"] = line
+        ax.set(xlim=(low, high), ylim=(1.5, -0.5), yticks=[], title=short(feature.name, 30))
+        ax.set_xlabel(findings.showcase.unit if feature.by_value else "score", labelpad=1)
+        ax.locator_params(axis="x", nbins=5)
+        ax.spines["left"].set_visible(False)
+    names = short(classes.protected, 30, 1), short(classes.other, 30, 1)
+    handles = [*(Patch(color=colour) for colour in COLOURS[::-1]), *cutoffs.values()]
+    figure.legend(handles, [*names, *cutoffs], loc="outside lower center", ncols=4)
+    return figure
+
+
+def error_by_alpha(findings: Findings) -> Figure | None:
+    kinds = dict.fromkeys(feature.kind for feature in findings.showcase.features)
+    if not kinds:
+        return None
+    figure, axes = panels(len(kinds), 1, 8, 3.2)
+    for ax, kind in zip(axes, kinds, strict=True):
+        features = [feature for feature in findings.showcase.features if feature.kind == kind][:10]
+        for feature, (dash, colour) in zip(features, product(_DASHES, MORE_COLOURS), strict=False):
+            ax.plot(*feature.curve, dash, color=colour, linewidth=1.3)
+        names = [short(feature.name, 36) for feature in features]
+        ax.legend(list(ax.lines), names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+        for alpha in findings.settings.alphas:
+            ax.axvline(alpha, color=GREY, linewidth=0.6, zorder=0)
+        ax.set_xlabel(short(f"α: type I error ({findings.classes.protected} missed)", 60))
+        ax.set_ylabel(short(findings.axis("type2_error"), 30))
+        ax.set(
+            title="Top genes" if kind == "gene" else "Top gene sets", xlim=(0, None), ylim=(0, None)
+        )
+    return figure
+
+
+def bands(findings: Findings) -> Figure | None:
+    features = [feature for feature in findings.showcase.features if feature.certified]
+    if not features:
+        return None
+    figure, axes = panels(len(features), 4, 2.4, 2)
+    for ax, feature in zip(axes, features, strict=True):
+        alpha, lower, upper = np.array(feature.certified[0]["band"])
+        steps = np.append(alpha, 1), np.append(lower, lower[-1]), np.append(upper, upper[-1])
+        ax.fill_between(*steps, step="post", color=COLOURS[0], alpha=0.25, linewidth=0)
+        ax.step(*steps[:2], where="post", color=COLOURS[0], linewidth=1.2)
+        ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=0.8)
+        for each in feature.certified:
+            ax.axvline(each["alpha"], color=GREY, linewidth=0.6, zorder=0)
+        ax.set(xlim=(0, 1), ylim=(0, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        ax.set_title(short(feature.name, 24, 3), size=8.5)
+    classes = findings.classes
+    figure.supxlabel(f"α: bound on type I error ({short(classes.protected, 40, 1)} missed)", size=9)
+    figure.supylabel(short(f"1 − type II error ({classes.other} cleared)", 44), size=9)
+    return figure

@@ -1,0 +1,152 @@
+"""Plots of a whole ranking. Each is None where it has nothing to show."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from npgene.report.findings import Findings, Ranking
+from npgene.report.style import COLOURS, GREY, INK, panels, short
+
+_TOP = 15
+_MOVERS = 5
+_DIRECTIONS = {"higher": ("^", COLOURS[1]), "lower": ("v", COLOURS[0]), "mixed": ("o", INK)}
+
+
+def top_features(findings: Findings, ranking: Ranking) -> Figure | None:
+    if not ranking.by_alpha:
+        return None
+    names = [name for rows in ranking.by_alpha.values() for name in rows["feature"][:_TOP]]
+    long = max(map(len, names)) > 16
+    size = (8, 3.6) if long else (4, 3.5)
+    figure, axes = panels(len(ranking.by_alpha), 1 if long else 2, *size)
+    marks, protected = {}, short(findings.classes.protected, 22, 1)
+    for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
+        rows = rows[:_TOP]
+        loss, places = findings.loss(rows).to_numpy(), np.arange(len(rows))
+        ax.hlines(places, 0, loss, color="#cccccc", linewidth=1, zorder=1)
+        for direction, (marker, colour) in _DIRECTIONS.items():
+            if (these := rows["direction"].to_numpy() == direction).any():
+                mark = ax.scatter(
+                    loss[these], places[these], 30, colour, marker=marker, clip_on=False
+                )
+                marks[f"{direction} in {protected}"] = mark
+        ax.set_yticks(places, [short(name, 56, 1) for name in rows["feature"]])
+        ax.set(xlim=(0, max(loss.max() * 1.08, 0.01)), ylim=(len(rows) - 0.4, -0.6))
+        ax.set(title=f"Top {ranking.plural} at α = {alpha:g}", xlabel=short(findings.criterion, 44))
+    figure.legend(marks.values(), marks, loc="outside lower center", ncols=3)
+    return figure
+
+
+def against_classical(findings: Findings) -> Figure | None:
+    ranking = findings.rankings[0]
+    if not ranking.by_alpha:
+        return None
+    figure, axes = panels(len(ranking.by_alpha), 2, 4.6, 3.9)
+    for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
+        by_np = "type2_umbrella" if findings.settings.rank_by == "type2_umbrella" else "type2_error"
+        x, y = (rows[c].rank(method="first").to_numpy() for c in ("classical_error", by_np))
+        drawn = (np.minimum(x, y) <= 500) | (np.arange(len(x)) % (len(x) // 1500 + 1) == 0)
+        ax.plot(
+            x[drawn], y[drawn], ".", color=GREY, markersize=3, markeredgewidth=0, rasterized=True
+        )
+        end = max(len(x), 10) * 1.3
+        ax.plot([1, end], [1, end], color=INK, linewidth=0.6)
+        ax.set(xscale="log", yscale="log", xlim=(0.8, end), ylim=(0.8, end), title=f"α = {alpha:g}")
+        ax.set(xlabel="Rank by classical error", ylabel="Rank by type II error")
+        _plain_ticks(ax.xaxis, ax.yaxis)
+        gain = np.where(np.minimum(x, y) <= 30, np.log((x + 3) / (y + 3)), 0)
+        for sign, colour in zip((1, -1), COLOURS, strict=True):
+            movers = [i for i in np.argsort(-sign * gain)[:_MOVERS] if sign * gain[i] > 0]
+            _name_points(ax, x[movers], y[movers], rows["feature"].to_numpy()[movers], colour, sign)
+    return figure
+
+
+def against_permuted(findings: Findings) -> Figure | None:
+    cases = [
+        (ranking, alpha, rows, null)
+        for ranking in findings.rankings
+        for alpha, rows in ranking.by_alpha.items()
+        if len(null := _chance(ranking, alpha, "count"))
+    ]
+    if not cases:
+        return None
+    figure, axes = panels(len(cases), 2, 4, 2.8)
+    for ax, (ranking, alpha, rows, null) in zip(axes, cases, strict=True):
+        counts = np.unique(np.geomspace(1, len(rows), 400).round().astype(int))
+        ax.plot(
+            findings.loss(rows).to_numpy()[counts - 1], counts, ".-", color=COLOURS[0], markersize=2
+        )
+        ax.plot(null["loss"], null["count"], color=GREY)
+        ax.set(yscale="log", title=f"{ranking.plural.capitalize()} at α = {alpha:g}")
+        ax.set(
+            xlabel=short(findings.criterion, 44), ylabel=f"{ranking.plural.capitalize()} this good"
+        )
+        ax.set_xlim(left=0)
+        _plain_ticks(ax.yaxis)
+    labels = ["true labels", "permuted labels, on average"]
+    figure.legend(axes[0].lines, labels, loc="outside lower center", ncols=2)
+    return figure
+
+
+def against_size(findings: Findings) -> Figure | None:
+    ranking = findings.rankings[-1]
+    if ranking.kind != "set" or not ranking.by_alpha:
+        return None
+    figure, axes = panels(len(ranking.by_alpha), 1, 8, 3.2)
+    for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
+        x, y = rows["n_genes_found"].to_numpy(), findings.loss(rows).to_numpy()
+        ax.plot(x, y, ".", color=INK, markersize=5 if len(x) < 500 else 2, label="gene sets")
+        if len(random := _chance(ranking, alpha, "size").groupby("size")["loss"]):
+            low, middle, high = (random.quantile(q) for q in (0.05, 0.5, 0.95))
+            label = "random sets: median and middle 90%"
+            ax.fill_between(low.index, low, high, color=GREY, alpha=0.3, linewidth=0, label=label)
+            ax.plot(middle.index, middle, "_-", color=GREY)
+        ax.set(xscale="log", title=f"α = {alpha:g}", xlabel="Genes found in the set")
+        ax.set_ylabel(short(findings.criterion, 30))
+        ax.set_xticks(
+            [size for size in (2, 5, 10, 20, 50, 100, 200, 500, 1000) if x.min() <= size <= x.max()]
+            or x[:1]
+        )
+        _plain_ticks(ax.xaxis)
+        for i, colour in enumerate([COLOURS[0]] * min(_MOVERS, len(x))):
+            ax.annotate(str(i + 1), (x[i], y[i]), (3, 2), textcoords="offset points", color=colour)
+        ax.plot(x[:_MOVERS], y[:_MOVERS], "o", color=COLOURS[0], markersize=4)
+        key = "\n".join(
+            f"{i}  {short(name, 36)}" for i, name in enumerate(rows["feature"][:_MOVERS], 1)
+        )
+        ax.text(1.03, 1, key, transform=ax.transAxes, va="top", size=8, linespacing=1.5)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return figure
+
+
+def _chance(ranking: Ranking, alpha: float, column: str) -> pd.DataFrame:
+    return ranking.chance[(ranking.chance["alpha"] == alpha) & (ranking.chance[column] > 0)]
+
+
+def _plain_ticks(*axes: Any) -> None:
+    for axis in axes:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        axis.set_minor_locator(NullLocator())
+
+
+def _name_points(ax: Axes, x: Any, y: Any, names: Any, colour: str, sign: int) -> None:
+    """Names stand in a column in the empty corner on their side, so that none covers another."""
+    ax.plot(x, y, "o", color=colour, markersize=4)
+    line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": (sign < 0, 0.5)}
+    for row, i in enumerate(np.argsort(y)):
+        place = (0.8, 0.04 + 0.055 * row) if sign > 0 else (0.2, 0.74 + 0.055 * row)
+        ax.annotate(
+            short(names[i], 16, 1),
+            (x[i], y[i]),
+            place,
+            textcoords="axes fraction",
+            ha="left" if sign > 0 else "right",
+            va="center",
+            size=8,
+            color=colour,
+            arrowprops=line,
+        )

@@ -1,0 +1,20 @@
+# What npgene needs. The package itself is on no channel: see docs/cluster.md.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11
+  - anndata >=0.12
+  - jinja2 >=3.1
+  - matplotlib-base >=3.9
+  - numba >=0.61
+  - numpy >=2.0
+  - openpyxl >=3.1
+  - pandas >=2.2
+  - platformdirs >=4
+  - pyarrow >=17
+  - pyyaml >=6
+  - scikit-learn >=1.8
+  - scipy >=1.15
+  - threadpoolctl >=3.5
+  - tqdm >=4.66

@@ -1,0 +1,37 @@
+import fcntl
+import sys
+import time
+
+STARTED = time.time()
+LOCKS = []
+
+
+def lock_outdir():
+    """Unlike Snakemake's own lock, this one ends with the process, however that ends."""
+    try:
+        WORK.mkdir(parents=True, exist_ok=True)
+        LOCKS.append((WORK / "lock").open("w"))
+    except OSError as error:
+        raise WorkflowError(f"Cannot write to `outdir` {OUT}: {error.strerror}.") from None
+    try:
+        fcntl.flock(LOCKS[-1], fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise WorkflowError(f"Another run writes to {OUT}. Wait, or change `outdir`.") from None
+    except OSError:
+        pass  # this file system has no locks
+
+
+def show_errors():
+    """Bring the messages of failed jobs to the terminal, from whichever node they ran on."""
+    logs = [log for log in sorted(LOGS.rglob("*.log")) if log.stat().st_mtime > STARTED - 1]
+    lines = [line for log in logs for line in log.read_text(encoding="utf-8").splitlines()]
+    for message in dict.fromkeys(line for line in lines if line.startswith("error: ")):
+        print(f"\nnpgene: {message}\n", file=sys.stderr)
+
+
+onstart:
+    lock_outdir()
+
+
+onerror:
+    show_errors()

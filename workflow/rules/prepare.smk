@@ -1,0 +1,69 @@
+rule prepare:
+    input:
+        expression=user_files(SETTINGS["expression"]),
+        samples=user_files(SETTINGS.get("samples")),
+    output:
+        cohort=directory(WORK / "cohort"),
+        checksums=WORK / "cohort_checksums.json",
+    log:
+        LOGS / "prepare.log",
+    conda:
+        "../envs/npgene.yaml"
+    threads: 4
+    resources:
+        mem_mb=memory,
+        runtime=minutes(per_gb=3),
+    params:
+        settings=lambda wildcards: chosen(
+            "scale", "layer", "sample_column", "feature_column", "orientation"
+        ),
+        label_columns=lambda wildcards: label_columns(SETTINGS),
+        stamps=stamps(SETTINGS["expression"], SETTINGS.get("samples")),
+        version=VERSION,
+    script:
+        "../../scripts/prepare.py"
+
+
+rule split_samples:
+    input:
+        cohort=rules.prepare.output.cohort,
+    output:
+        samples=WORK / "contrasts/{contrast}/samples.parquet",
+    log:
+        LOGS / "{contrast}/split_samples.log",
+    priority: 1  # a mistake in the config should show before any ranking
+    conda:
+        "../envs/npgene.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes(per_gb=0.1),
+    params:
+        settings=ranking_settings,
+        version=VERSION,
+    script:
+        "../../scripts/split_samples.py"
+
+
+rule match_sets:
+    input:
+        cohort=rules.prepare.output.cohort,
+        files=user_files(*GENE_SETS.get("files", [])),
+    output:
+        sets=WORK / "gene_sets.parquet",
+        checksums=WORK / "gene_sets_checksums.json",
+    log:
+        LOGS / "match_sets.log",
+    priority: 1
+    conda:
+        "../envs/npgene.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes(per_gb=0.1),
+    params:
+        files=lambda wildcards: GENE_SETS["files"],
+        stamps=stamps(*GENE_SETS.get("files", [])),
+        version=VERSION,
+    script:
+        "../../scripts/match_sets.py"

@@ -1,0 +1,31 @@
+# Memory and run time follow the size of the expression data, and double with each retry.
+
+
+def unpacked_mb(path):
+    packed = (".gz", ".h5ad", ".parquet", ".xlsx")
+    factor = 5 if Path(path).is_dir() or path.endswith(packed) else 1
+    return factor * sum(file.stat().st_size for file in files_in(Path(path))) / 1e6
+
+
+EXPRESSION_MB = unpacked_mb(SETTINGS["expression"])
+
+
+def memory(wildcards, attempt):
+    """Jobs hold blocks, not the file, so this levels off."""
+    return int(1000 + min(EXPRESSION_MB, 1500) + min(EXPRESSION_MB / 10, 3500)) * 2 ** (attempt - 1)
+
+
+def minutes(per_gb):
+    return lambda wildcards, attempt: int(10 + per_gb * EXPRESSION_MB / 1000) * 2 ** (attempt - 1)
+
+
+def ranking_minutes(scorer, work=1):
+    """For one shard. A scikit-learn learner takes a thousand times as long as a compiled scorer."""
+    permutations = 20 if SETTINGS["permutations"] == "auto" else SETTINGS["permutations"]
+    passes = work * (1 + permutations) * SETTINGS["splits"] / 11 / SETTINGS["shards"]
+    return minutes(passes * (0.3 if scorer in ("kde", "cutoff", "lda", "mean") else 300))
+
+
+def shard_threads(wildcards):
+    """A share of the cores, so that the shards start side by side."""
+    return max(1, min(8, workflow.cores // SETTINGS["shards"]))

@@ -1,0 +1,178 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The configuration of npgene, and the one source of its defaults.
+type: object
+additionalProperties: false
+required: [expression, scale, contrasts]
+properties:
+  expression:
+    description: the path of the expression file
+    type: string
+    minLength: 1
+  scale:
+    description: "what the values are: counts, linear, log or other"
+    enum: [counts, linear, log, other]
+  samples:
+    description: the path of the sample sheet
+    type: string
+    minLength: 1
+  contrasts:
+    description: one or more comparisons by name, each with a `column` and a `protected` label
+    type: object
+    minProperties: 1
+    additionalProperties:
+      description: a `column`, its `protected` label and, if wanted, `other`, `where` and `costs`
+      type: object
+      additionalProperties: false
+      required: [column, protected]
+      properties:
+        column: &column
+          description: the name of a column, in quotes if it looks like a number
+          type: string
+          minLength: 1
+        protected:
+          description: the one label whose samples must not be missed, in quotes if it looks like a date
+          type: [string, number, boolean]
+        other: &labels
+          description: a label or a list of labels, in quotes if they look like dates
+          type: [string, number, boolean, array]
+          minItems: 1
+          items:
+            type: [string, number, boolean]
+        where:
+          description: "the labels that a row must have, as {cell_type: T}"
+          type: object
+          default: {}
+          additionalProperties: *labels
+        costs:
+          description: "the cost of each mistake, as {protected: 10, other: 1}"
+          type: object
+          additionalProperties: false
+          required: [protected, other]
+          properties:
+            protected: &cost
+              description: a positive number
+              type: number
+              exclusiveMinimum: 0
+            other: *cost
+  gene_sets:
+    description: "the sets to rank, as {files: [hallmark.gmt]}"
+    type: object
+    additionalProperties: false
+    required: [files]
+    properties:
+      files:
+        description: a list of paths of GMT files or two-column tables
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items:
+          type: string
+          minLength: 1
+      scorer:
+        default: lda
+        enum: [lda, mean, logistic, penalised_logistic, sparse_lda, svm, random_forest,
+               gaussian_nb, kernel_nb, adaboost, tree, knn]
+      min_size:
+        description: a whole number of genes from 1 to 2,000
+        type: integer
+        minimum: 1
+        maximum: 2000
+        default: 5
+      max_size:
+        description: a whole number of genes, at least 1
+        type: integer
+        minimum: 1
+        default: 500
+      random_sets:
+        description: a whole number from 0 to 100,000
+        type: integer
+        minimum: 0
+        maximum: 100000
+        default: 99
+  holdout:
+    description: "either {fraction: 0.5} or {column: cohort, value: validation}"
+    type: object
+    additionalProperties: false
+    minProperties: 1
+    dependentRequired: {column: [value], value: [column]}
+    not: {required: [fraction, column]}
+    properties:
+      fraction: &probability
+        description: a number between 0 and 1, such as 0.05
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+      column: *column
+      value: *labels
+  subject: *column
+  layer:
+    description: the name of an AnnData layer, or raw
+    type: string
+  sample_column: *column
+  feature_column: *column
+  orientation:
+    enum: [genes_in_rows, genes_in_columns]
+  genes:
+    description: "how genes are scored, as {scorer: kde, max_missing: 0.2}"
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      scorer:
+        default: kde
+        enum: [kde, cutoff, lda, mean, logistic, penalised_logistic, sparse_lda, svm,
+               random_forest, gaussian_nb, kernel_nb, adaboost, tree, knn]
+      max_missing:
+        description: a fraction from 0 to 1
+        type: number
+        minimum: 0
+        maximum: 1
+        default: 0.2
+  alpha:
+    description: a list of 1 to 20 numbers between 0 and 1, such as [0.1, 0.05]
+    type: array
+    minItems: 1
+    maxItems: 20
+    items: *probability
+    default: [0.05]
+  delta:
+    <<: *probability
+    default: 0.05
+  rank_by:
+    enum: [type2_error, type2_umbrella, classical_error, cost_error, auc]
+    default: type2_error
+  splits:
+    description: a whole number from 1 to 1,000
+    type: integer
+    minimum: 1
+    maximum: 1000
+    default: 11
+  permutations:
+    description: auto, or a whole number from 0 to 10,000
+    type: [integer, string]
+    pattern: ^auto$
+    minimum: 0
+    maximum: 10000
+    default: auto
+  top:
+    description: a whole number from 1 to 100
+    type: integer
+    minimum: 1
+    maximum: 100
+    default: 5
+  shards:
+    description: a whole number from 1 to 1,000
+    type: integer
+    minimum: 1
+    maximum: 1000
+    default: 2
+  seed:
+    description: a whole number, 0 or more
+    type: integer
+    minimum: 0
+    default: 0
+  outdir:
+    description: the path of a folder, without braces
+    type: string
+    pattern: ^[^{}]+$
+    default: results

@@ -1,0 +1,109 @@
+"""Check a config against the schema and fill in its defaults.
+
+The Snakefile includes this file and the `npgene` command runs it, so it imports nothing of npgene.
+"""
+
+import difflib
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+
+def resolve_config(config: Mapping[str, Any], schema_text: str) -> dict[str, Any]:
+    """The complete config, or a ValueError that says what would work."""
+    schema = yaml.safe_load(schema_text)
+    resolved = _completed(config, schema)
+    problems = list(jsonschema.Draft202012Validator(schema).iter_errors(resolved))
+    if problems:  # a misspelt key also leaves the right one missing, so it is reported first
+        first = min(problems, key=lambda problem: problem.validator != "additionalProperties")
+        raise ValueError(_explained(first))
+    resolved["alpha"] = list(dict.fromkeys(resolved["alpha"]))
+    folders: dict[str, str] = {}
+    for name, contrast in resolved["contrasts"].items():
+        if (twin := folders.setdefault(folder_of(name).casefold(), name)) != name:
+            raise ValueError(f"Contrasts {twin!r} and {name!r} would share a folder. Rename one.")
+        if resolved["rank_by"] == "cost_error" and "costs" not in contrast:
+            raise ValueError(f"`rank_by: cost_error` needs `costs` in the contrast {name!r}.")
+    sets = resolved.get("gene_sets", {"files": [], "min_size": 0, "max_size": 0})
+    if sets["min_size"] > sets["max_size"]:
+        raise ValueError("`gene_sets.min_size` is above `max_size`. Lower it.")
+    return resolved
+
+
+def check_files(config: Mapping[str, Any]) -> None:
+    named = [(key, config[key]) for key in ("expression", "samples") if key in config]
+    named += [("gene_sets.files", path) for path in config.get("gene_sets", {}).get("files", [])]
+    for key, path in named:
+        if not Path(path).exists():
+            raise ValueError(
+                f"`{key}` names {path}, which does not exist. "
+                f"Paths are relative to the working directory, {Path.cwd()}."
+            )
+
+
+def label_columns(config: Mapping[str, Any]) -> list[str]:
+    """Columns that are labels even if they hold numbers, where a plain table carries its own."""
+    if "samples" in config or re.search(
+        r"h5ad|zarr|series_matrix", Path(config["expression"]).name
+    ):
+        return []
+    contrasts = config["contrasts"].values()
+    named = [config.get("subject"), config.get("holdout", {}).get("column")]
+    named += [name for each in contrasts for name in (each["column"], *each["where"])]
+    return sorted({name for name in named if name})
+
+
+def folder_of(contrast: str) -> str:
+    """A contrast's name, with "_" for what a path, a shell or a scheduler would act on."""
+    return re.sub(r"[^\w .+-]|^[ .-]|[ .]$|^$", "_", contrast[:100])
+
+
+def _completed(value: Any, schema: Mapping[str, Any]) -> Any:
+    """With defaults, a list for a lone item, and numbers that YAML took for text, like 5e-2."""
+    kind = schema.get("type")
+    if kind == "object" and isinstance(value, Mapping):
+        known, rest = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        if any(isinstance(key, bool) for key in value):
+            raise ValueError("YAML reads a key like yes, no, on or off as a truth value. Quote it.")
+        # A key with nothing after it counts as absent; a filter or contrast like that is a mistake.
+        given = {str(key): item for key, item in value.items() if item is not None or rest}
+        defaults = {key: each["default"] for key, each in known.items() if "default" in each}
+        return {key: _completed(x, known.get(key, rest)) for key, x in (defaults | given).items()}
+    if kind == "array":
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_completed(item, schema["items"]) for item in items]
+    if kind in ("number", "integer", ["integer", "string"]) and isinstance(value, str | float):
+        try:
+            number = float(value)
+        except ValueError:
+            return value
+        if not math.isfinite(number):
+            return str(value)
+        return int(number) if kind != "number" and number.is_integer() else number
+    return str(Path(value).expanduser()) if _is_home_path(value, schema) else value
+
+
+def _is_home_path(value: Any, schema: Mapping[str, Any]) -> bool:
+    return isinstance(value, str) and value.startswith("~/") and schema.get("type") == "string"
+
+
+def _explained(problem: Any) -> str:
+    place = ".".join(str(step) for step in problem.absolute_path if isinstance(step, str))
+    within, schema = f" in `{place}`" if place else "", problem.schema
+    if problem.validator == "additionalProperties":
+        known = list(schema["properties"])
+        key = next(key for key in problem.instance if key not in known)
+        close = difflib.get_close_matches(key.casefold(), known, 1)
+        guess = f" Did you mean `{close[0]}`?" if close else ""
+        return f"Unknown config key `{key}`{within}.{guess} The keys are {', '.join(known)}."
+    if problem.validator == "required":
+        key = next(key for key in schema["required"] if key not in problem.instance)
+        return f"The config lacks `{key}`{within}: {schema['properties'][key]['description']}."
+    wanted = schema.get("description") or f"one of {', '.join(schema.get('enum', []))}"
+    wanted = wanted if "description" in schema or "enum" in schema else "text, in quotes if need be"
+    return f"`{place}` is {problem.instance!r}, but must be {wanted}."
