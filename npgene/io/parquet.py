@@ -16,7 +16,7 @@ from npgene.io.limits import check_size
 from npgene.io.numbers import BadCell, parse_numbers
 from npgene.io.table import PREVIEW_ROWS, Chunk, other_columns
 
-CHUNK_VALUES = 1 << 24
+CHUNK_VALUES = 1 << 22
 _PREVIEW_CELLS = 100_000
 
 
