@@ -14,22 +14,31 @@ from llvmlite import binding
 
 Function = Callable[..., Any]
 
+_CONSTANTS = ("compiled", "splits", "weights")  # have no kernels, but shape them
+
+# Kernels are given all their room and allocate nothing, so arrays need no reference counts,
+# whose atomic updates would take a fifth of the time.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(error_model="numpy", **options)(function)
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A helper whose arguments would take longer to pass than its work takes."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    folder, theirs = _cache_folder(), numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    vars(numba.config)["CACHE_DIR"] = folder
+    settings, folder = vars(numba.config), _cache_folder()
+    theirs, settings["CACHE_DIR"] = settings["CACHE_DIR"], folder
     try:
-        options = {"nogil": True, "no_cfunc_wrapper": True, "cache": bool(folder)}
-        return numba.njit(error_model="numpy", **options)(function)
+        return numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
     finally:
-        vars(numba.config)["CACHE_DIR"] = theirs
+        settings["CACHE_DIR"] = theirs
 
 
 @cache
@@ -42,7 +51,7 @@ def _cache_folder() -> str:
     digest = hashlib.sha256((numba.__version__ + binding.get_host_cpu_name()).encode())
     digest.update(binding.get_host_cpu_features().flatten().encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
-        if b"classify.compiled" in (code := source.read_bytes()) or b"@intrinsic" in code:
+        if b"classify.compiled" in (code := source.read_bytes()) or source.stem in _CONSTANTS:
             digest.update(code)
     roots = (
         Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "npgene"),

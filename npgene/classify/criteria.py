@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.classify.compiled import helper, kernel
+from npgene.classify.compiled import helper, inlined, kernel
 from npgene.classify.lanes import (
     WIDTH,
     Lanes,
@@ -23,7 +23,7 @@ from npgene.classify.sorting import LAST, sort_lanes
 from npgene.classify.splits import HELD_OTHER, HELD_PROTECTED, TRAIN_OTHER, TRAIN_PROTECTED, ZEROS
 from npgene.classify.weights import AUC, CLASSICAL, COST, SPLITS, TYPE2, Targets
 
-_ROLE = 3  # a key's lowest two bits hold the sample's role
+_ROLE = 3  # a key's lowest two bits hold the sample's role, or this if it is not held out
 
 
 class Sheet(NamedTuple):
@@ -31,13 +31,15 @@ class Sheet(NamedTuple):
 
     roles: Ints  # (samples + 1) × lanes; the last row is the sample that stands for ZEROS
     owners: Ints  # per lane in use, the labelling that it splits: 0, or a permutation's number
+    everyone: Ints  # the samples' numbers
     keys: Ints  # each sample's score as a key, then a row of LAST
     held: Ints  # each lane's held-out samples, as places in `keys`
     ordered: Ints  # the held-out keys, highest score first
     above: Ints  # per row of `ordered`, two rows: protected and other samples down to there
     zeros: Ints  # per role, how many samples the ZEROS sample stands for
+    shares: Floats  # per row, the other samples that tie there over one more than the protected
     cuts: Floats  # the scores above which the classical and the cost rule call the other class
-    totals: Ints  # room for `judge` to read single lanes from
+    totals: Ints  # room to read single lanes from
     discordant: Floats
 
 
@@ -49,20 +51,33 @@ def lay_in_lanes(roles: Ints) -> Ints:
     return lanes
 
 
-def new_sheet(roles: Ints, owners: Ints, most_held: int) -> Sheet:
-    """A sheet for splits that hold out at most so many samples."""
-    most = most_held + 2
+def new_sheet(roles: Ints, owners: Ints) -> Sheet:
+    most = len(roles) + 1
     keys, held, ordered, above, zeros, totals = (
-        rows(count, np.int32) for count in (len(roles) + 1, most, most, 2 * most, 5, 6)
+        rows(count, np.int32) for count in (most, most, most, 2 * most, 5, 6)
     )
     keys[-1], zeros[:] = LAST, 0
-    return Sheet(roles, owners, keys, held, ordered, above, zeros, rows(2), totals, rows(1))
+    everyone = np.arange(len(roles) - 1, dtype=np.int32)
+    return Sheet(
+        roles,
+        owners,
+        everyone,
+        keys,
+        held,
+        ordered,
+        above,
+        zeros,
+        rows(most),
+        rows(2),
+        totals,
+        rows(1),
+    )
 
 
 def training_sheet(other: Bools) -> Sheet:
     """A sheet whose one split trains on every sample."""
     roles = np.where(other, TRAIN_OTHER, TRAIN_PROTECTED)
-    return new_sheet(lay_in_lanes(roles[None]), np.zeros(1, np.int64), 0)
+    return new_sheet(lay_in_lanes(roles[None]), np.zeros(1, np.int64))
 
 
 @helper
@@ -73,24 +88,22 @@ def score_key(score: Lanes) -> Lanes:
 
 
 @helper
-def put_key(keys: Ints, roles: Ints, sample: int, key: Lanes) -> None:
-    store(keys, sample, key | (load(roles, sample) & _ROLE))
+def sample_key(score: Lanes, role: Lanes) -> Lanes:
+    return score_key(score) | np.minimum(role, _ROLE)
 
 
 @helper
 def list_held_out(sheet: Sheet, samples: Ints) -> int:
     """Note which of these samples each lane holds out; return the longest list's length."""
     roles, held = sheet.roles, sheet.held
-    counts = np.zeros(WIDTH, np.int64)
-    for lane in range(len(sheet.owners)):
+    counts, longest = sheet.totals[0], 0
+    for lane in range(WIDTH):
         count = 0
-        for sample in samples:
-            held[count, lane] = sample * WIDTH + lane
-            count += roles[sample, lane] <= ZEROS
-        counts[lane] = count
-    longest = 0
-    for count in counts:
-        longest = max(longest, count)
+        if lane < len(sheet.owners):
+            for sample in samples:
+                held[count, lane] = sample * WIDTH + lane
+                count += roles[sample, lane] <= ZEROS
+        counts[lane], longest = count, max(longest, count)
     for lane in range(WIDTH):
         for row in range(counts[lane], longest):
             held[row, lane] = len(roles) * WIDTH
@@ -104,17 +117,21 @@ def set_bayes_cuts(cuts: Floats, n_protected: Lanes, n_other: Lanes, cost_ratio:
     store(cuts, 1, log(n_protected / n_other * cost_ratio))
 
 
-@helper
+@inlined
+def order_held_out(sheet: Sheet, n: int) -> None:
+    """Fill n rows of `ordered` with the keys that `list_held_out` noted."""
+    for row in range(n):
+        store(sheet.ordered, row, gather(ints(0), sheet.keys, sheet.held, row, len(sheet.owners)))
+    sort_lanes(sheet.ordered, n)
+
+
+@inlined
 def judge(sheet: Sheet, n: int, targets: Targets, out: Floats) -> None:
-    """Add to `out`, labellings × criteria, from the keys, cuts and n rows of held-out samples.
+    """Add to `out`, labellings × criteria, from the cuts and n rows of `ordered`, then one of LAST.
 
     A lane that holds out no sample of some class adds nothing.
     """
-    keys, held, ordered, above = sheet.keys, sheet.held, sheet.ordered, sheet.above
-    for row in range(n):
-        store(ordered, row, gather(keys, held, row))
-    sort_lanes(ordered, n)
-
+    ordered, above, shares = sheet.ordered, sheet.above, sheet.shares
     zeros0, zeros1 = load(sheet.zeros, HELD_PROTECTED), load(sheet.zeros, HELD_OTHER)
     cut, cost_cut = score_key(load(sheet.cuts, 0)), score_key(load(sheet.cuts, 1))
     seen0 = seen1 = done0 = done1 = called0 = called1 = costed0 = costed1 = ints(0)
@@ -128,6 +145,7 @@ def judge(sheet: Sheet, n: int, targets: Targets, out: Floats) -> None:
         closes = (key | _ROLE) != (load(ordered, row + 1) | _ROLE)
         next0, next1 = where(closes, seen0, done0), where(closes, seen1, done1)
         discordant += floats(next1 - done1) * floats(next0 + done0)
+        store(shares, row, floats(next1 - done1) / (next0 - done0 + 1))
         done0, done1 = next0, next1
         store(above, 2 * row, done0)
         store(above, 2 * row + 1, done1)
@@ -143,41 +161,45 @@ def judge(sheet: Sheet, n: int, targets: Targets, out: Floats) -> None:
         n0, n1 = np.int64(totals[0, lane]), np.int64(totals[1, lane])
         if n0 == 0 or n1 == 0:
             continue
-        out[owner, SPLITS] += 1
-        out[owner, AUC] += 1 - sheet.discordant[0, lane] / (2 * n0 * n1)
-        out[owner, CLASSICAL] += (totals[2, lane] + n1 - totals[3, lane]) / (n0 + n1)
+        sums = out[np.uint64(owner)]
+        sums[SPLITS] += 1
+        sums[AUC] += 1 - sheet.discordant[0, lane] / (2 * n0 * n1)
+        sums[CLASSICAL] += (totals[2, lane] + n1 - totals[3, lane]) / (n0 + n1)
         cost = targets.costs[0] * totals[4, lane] + targets.costs[1] * (n1 - totals[5, lane])
-        out[owner, COST] += cost / (n0 + n1)
-        for a in range(targets.tables.shape[1]):
-            table = targets.tables[n0 - targets.fewest, a]
+        sums[COST] += cost / (n0 + n1)
+        for a, table in enumerate(targets.tables[np.uint64(n0 - targets.fewest)]):
             start, window, allowed = table[0], table[1], table[2]
-            power, caught = _power(above, n, lane, targets.sums, start, window, allowed)
-            out[owner, TYPE2 + 2 * a] += 1 - power / n1
-            out[owner, TYPE2 + 2 * a + 1] += 1 - caught / n1 if allowed >= 0 else np.nan
+            power = _power(above, shares, n, lane, targets.sums[start:], window)
+            sums[TYPE2 + 2 * a] += 1 - power / n1
+            missed = 1 - _caught(above, n, lane, allowed) / n1 if allowed >= 0 else np.nan
+            sums[TYPE2 + 2 * a + 1] += missed
 
 
 @helper
-def _power(
-    above: Ints, n: int, lane: int, sums: Floats, start: int, window: int, allowed: int
-) -> tuple[float, int]:
-    """Other-class samples caught: on Harrell-Davis average, and by the umbrella's threshold.
+def _power(above: Ints, shares: Floats, n: int, lane: int, sums: Floats, window: int) -> float:
+    """How many other-class samples are caught, on the Harrell-Davis average over thresholds.
 
     A sample tied with t protected ones is equally likely to fall in any of the t + 1 places among
-    them, which is the randomised test of the NP lemma. The umbrella puts it below them all.
+    them, which is the randomised test of the NP lemma.
     """
-    power = 0.0
-    caught = done0 = done1 = np.uint64(0)
-    one, first, last = np.uint64(1), np.uint64(start), np.uint64(window)
-    for row in range(n):
-        next0 = np.uint64(above[np.uint64(2 * row), np.uint64(lane)])
-        next1 = np.uint64(above[np.uint64(2 * row + 1), np.uint64(lane)])
-        chance = sums[first + min(next0 + one, last)] - sums[first + done0]
-        power += np.int64(next1 - done1) * chance / np.int64(next0 - done0 + one)
-        caught = next1 if np.int64(next0) <= allowed else caught
-        if next0 >= last:
-            break
-        done0, done1 = next0, next1
-    return power, np.int64(caught)
+    power, done, last, at = 0.0, np.uint64(0), np.uint64(window), np.uint64(lane)
+    for row in range(np.uint64(n)):
+        seen = np.uint64(above[row + row, at])
+        if seen >= last:
+            return power + shares[row, at] * (sums[last] - sums[done])
+        power += shares[row, at] * (sums[seen + np.uint64(1)] - sums[done])
+        done = seen
+    return power
+
+
+@helper
+def _caught(above: Ints, n: int, lane: int, allowed: int) -> int:
+    """How many score strictly above the umbrella's threshold, by bisection without branches."""
+    row, at = 0, np.uint64(lane)
+    while n > 1:
+        half = n >> 1
+        row, n = row + half * (above[np.uint64(2 * (row + half)), at] <= allowed), n - half
+    return above[np.uint64(2 * row + 1), at] * (above[np.uint64(2 * row), at] <= allowed)
 
 
 @kernel
@@ -186,5 +208,7 @@ def judge_scores(scores: Floats, sheet: Sheet, targets: Targets, out: Floats) ->
     keys, roles = sheet.keys, sheet.roles
     for sample in range(len(scores)):
         score = load(scores, sample)
-        put_key(keys, roles, sample, where(score == score, score_key(score), LAST))
-    judge(sheet, list_held_out(sheet, np.arange(len(scores)).astype(np.int32)), targets, out)
+        store(keys, sample, where(score == score, sample_key(score, load(roles, sample)), LAST))
+    n = list_held_out(sheet, sheet.everyone)
+    order_held_out(sheet, n)
+    judge(sheet, n, targets, out)

@@ -5,88 +5,122 @@ from typing import NamedTuple
 import numpy as np
 
 from npgene.arrays import Floats, Ints
-from npgene.classify.compiled import helper, kernel
-from npgene.classify.criteria import Sheet, judge, list_held_out, put_key, score_key, set_bayes_cuts
-from npgene.classify.gene_points import GRID, Points
+from npgene.classify.compiled import helper, inlined, kernel
+from npgene.classify.criteria import (
+    Sheet,
+    judge,
+    list_held_out,
+    order_held_out,
+    sample_key,
+    set_bayes_cuts,
+)
+from npgene.classify.gene_order import BANDWIDTH, SortedGenes
 from npgene.classify.lanes import Lanes, exp, floats, ints, load, log, rows, sqrt, store, where
 from npgene.classify.sorting import LAST
 from npgene.classify.splits import HELD_OTHER, HELD_PROTECTED, TRAIN_OTHER, TRAIN_PROTECTED
 from npgene.classify.weights import Targets
 
-BANDWIDTH = 1.3
 FLOOR = 1e-12  # added to each density, per grid step
+_PARTS = 256  # of a sample, shared between two nodes. Whole numbers add up alike in any order.
 
 
 class Room(NamedTuple):
-    """Working room for one gene."""
+    """Working room for one gene. Where there are two grids, the protected class's is first."""
 
-    training: Floats  # per point, two rows: its protected and its other training samples
-    bins: Floats
-    bell: Floats  # the Gaussian kernel at −(GRID − 1)..GRID − 1 steps
-    densities: Floats  # the protected class's grid, then the other's
-    scores: Floats  # per point
+    bins: Floats  # two grids of training samples
+    bell: Floats  # the Gaussian kernel at −(grid − 1)..grid − 1 steps
+    scores: Floats  # two grids of densities, and then the scores in the first
 
 
-def new_room(points: Points) -> Room:
-    most = int(points.counts.max(initial=0))
-    return Room(rows(2 * most), rows(GRID), rows(2 * GRID), rows(2 * GRID), rows(most))
+def new_room(grid: int) -> Room:
+    return Room(rows(2 * grid), rows(2 * grid), rows(2 * grid))
 
 
 @kernel
 def judge_genes(
-    points: Points, genes: Ints, kde: bool, sheet: Sheet, room: Room, targets: Targets, out: Floats
+    block: SortedGenes,
+    genes: Ints,
+    kde: bool,
+    sheet: Sheet,
+    room: Room,
+    targets: Targets,
+    out: Floats,
 ) -> None:
     """Add to `out`, genes × labellings × criteria, for some genes of a block."""
-    keys, roles, scores = sheet.keys, sheet.roles, room.scores
-    everyone = np.arange(len(roles) - 1).astype(np.int32)
-    n_held = 0 if points.sparse else list_held_out(sheet, everyone)
-    totals = _count_roles(roles, everyone)
+    n_held = 0 if block.sparse else list_held_out(sheet, sheet.everyone)
+    totals = _count_roles(sheet.roles, sheet.everyone)
     for i, gene in enumerate(genes):
-        samples = points.samples[points.starts[gene] : points.starts[gene + 1]]
-        if points.sparse:
-            n_held = list_held_out(sheet, samples)
-            stored = _count_roles(roles, samples)
+        span = slice(block.starts[gene], block.starts[gene + 1])
+        samples, places = block.samples[span], block.places[span][: block.present[gene]]
+        if block.sparse:
+            stored = _count_roles(sheet.roles, samples)
             for j, role in enumerate((HELD_PROTECTED, HELD_OTHER, TRAIN_PROTECTED, TRAIN_OTHER)):
                 store(sheet.zeros, role, totals[j] - stored[j])
-        score_gene(points, gene, kde, sheet, room, targets.costs[0] / targets.costs[1])
-
-        ends, entry = points.ends[points.starts[gene] :], np.uint64(0)
-        for point in range(points.counts[gene]):
-            key = score_key(load(scores, point))
-            while entry < np.uint64(ends[point]):
-                put_key(keys, roles, samples[entry], key)
-                entry += np.uint64(1)
-        for sample in samples[entry:]:
-            store(keys, sample, LAST)
-        judge(sheet, n_held, targets, out[i])
+        _fit(samples, places, kde, sheet, room, targets.costs[0] / targets.costs[1])
+        if kde:
+            n_held = list_held_out(sheet, samples) if block.sparse else n_held
+            _interpolate(samples, places, room.scores, sheet.roles, sheet.keys)
+            order_held_out(sheet, n_held)
+        else:
+            _order_by_value(samples, places, load(room.scores, 1), sheet.roles, sheet.ordered)
+        judge(sheet, n_held if kde else len(places), targets, out[i])
 
 
 @kernel
-def score_gene(
-    points: Points, gene: int, kde: bool, sheet: Sheet, room: Room, cost_ratio: float
-) -> None:
+def fit_gene(samples: Ints, places: Floats, kde: bool, sheet: Sheet, room: Room) -> None:
     """Fit to each lane's training samples, and fill the room's scores and the sheet's cuts."""
-    first, count = points.starts[gene], points.counts[gene]
-    samples, ends = points.samples[first:], points.ends[first : first + count]
-    places = points.places[first : first + count]
-    roles, training = sheet.roles, room.training
-    zeros0, zeros1 = load(sheet.zeros, TRAIN_PROTECTED), load(sheet.zeros, TRAIN_OTHER)
-    entry = np.uint64(0)
-    for point in range(count):
-        n0 = n1 = ints(0)
-        while entry < np.uint64(ends[point]):
-            if samples[entry] == len(roles) - 1:
-                n0, n1 = n0 + zeros0, n1 + zeros1
-            else:
-                role = load(roles, samples[entry])
-                n0, n1 = n0 + (role == TRAIN_PROTECTED), n1 + (role == TRAIN_OTHER)
-            entry += np.uint64(1)
-        store(training, 2 * point, n0)
-        store(training, 2 * point + 1, n1)
+    _fit(samples, places, kde, sheet, room, np.nan)
+
+
+@inlined
+def _fit(
+    samples: Ints, places: Floats, kde: bool, sheet: Sheet, room: Room, cost_ratio: float
+) -> None:
+    roles, zeros, scores, grid = sheet.roles, sheet.zeros, room.scores, len(room.scores) // 2
+    _bin(samples, places, roles, zeros, room.bins)
+    n0, mean0, spread0 = _moments(room.bins[:grid])
+    n1, mean1, spread1 = _moments(room.bins[grid:])
     if kde:
-        _kde(places, room, sheet.cuts, cost_ratio)
+        _density(room.bins[:grid], n0, spread0, room.bell, scores[:grid])
+        _density(room.bins[grid:], n1, spread1, room.bell, scores[grid:])
+        for node in range(grid):
+            ratio = (load(scores, grid + node) + FLOOR) / (load(scores, node) + FLOOR)
+            store(scores, node, log(ratio))
+        set_bayes_cuts(sheet.cuts, n0, n1, cost_ratio)
     else:
-        _cutoff(places, room, sheet.cuts, cost_ratio)
+        sign = where(mean1 >= mean0, 1.0, -1.0)
+        for node in range(grid):
+            store(scores, node, sign * node)
+        for rule, cost in enumerate((1.0, cost_ratio)):
+            cut = (
+                floats(0)
+                if np.isnan(cost)
+                else _best_cut(samples, places, roles, zeros, sign, cost)
+            )
+            store(sheet.cuts, rule, sign * cut)
+
+
+@helper
+def _interpolate(samples: Ints, places: Floats, scores: Floats, roles: Ints, keys: Ints) -> None:
+    grid = len(scores) // 2
+    store(scores, grid, load(scores, grid - 1))
+    for entry in range(len(places)):
+        node, sample = np.int32(places[entry]), np.uint32(samples[entry])
+        low, share = load(scores, node), places[entry] - np.float32(node)
+        score = low + (load(scores, node + 1) - low) * share
+        store(keys, sample, sample_key(score, load(roles, sample)))
+    for sample in samples[len(places) :]:
+        store(keys, sample, LAST)
+
+
+@helper
+def _order_by_value(samples: Ints, places: Floats, sign: Lanes, roles: Ints, ordered: Ints) -> None:
+    """The cutoff's scores need no sorting: each lane reads the gene upwards or downwards."""
+    for row in range(len(places)):
+        up, down = np.uint64(row), np.uint64(len(places) - 1 - row)
+        role = where(sign > 0, load(roles, samples[down]), load(roles, samples[up]))
+        store(ordered, row, sample_key(where(sign > 0, places[down], -places[up]), role))
+    store(ordered, len(places), LAST)
 
 
 @helper
@@ -100,96 +134,88 @@ def _count_roles(roles: Ints, samples: Ints) -> tuple[Lanes, ...]:
 
 
 @helper
-def _kde(places: Floats, room: Room, cuts: Floats, cost_ratio: float) -> None:
-    """The log ratio of two kernel density estimates, made on a grid and interpolated."""
-    densities, scores = room.densities, room.scores
-    n_protected, n_other = _density(places, room, np.int64(0)), _density(places, room, np.int64(1))
-    set_bayes_cuts(cuts, n_protected, n_other, cost_ratio)
-    for node in range(GRID):
-        ratio = (load(densities, GRID + node) + FLOOR) / (load(densities, node) + FLOOR)
-        store(densities, node, log(ratio))
-    for point in range(len(places)):
-        node = min(np.int32(places[point]), GRID - 2)
-        low, high = load(densities, node), load(densities, node + 1)
-        store(scores, point, low + (high - low) * (places[point] - np.float32(node)))
+def _training(roles: Ints, zeros: Ints, sample: int, weight: int) -> tuple[Lanes, Lanes]:
+    """The weight of the protected and the other training samples that an entry stands for."""
+    if sample == len(roles) - 1:
+        return load(zeros, TRAIN_PROTECTED) * weight, load(zeros, TRAIN_OTHER) * weight
+    role = load(roles, sample)
+    return where(role == TRAIN_PROTECTED, weight, 0), where(role == TRAIN_OTHER, weight, 0)
 
 
 @helper
-def _density(places: Floats, room: Room, label: int) -> Lanes:
-    """Put one class's density on the grid; return its number of training samples."""
-    training, bins, bell, densities = room.training, room.bins, room.bell, room.densities
-    for node in range(GRID):
-        store(bins, node, 0)
-    n = total = squares = lower = upper = floats(0)
-    node = 0
-    for point in range(len(places)):
-        below = min(np.int32(places[point]), GRID - 2)
-        if below != node:
-            store(bins, node, load(bins, node) + lower)
-            store(bins, node + 1, upper)
-            node, lower, upper = below, floats(0), floats(0)
-        count, share = load(training, 2 * point + label), places[point] - np.float32(node)
-        lower, upper = lower + count * (np.float32(1) - share), upper + count * share
-        centred = places[point] - np.float32(GRID / 2)
-        n, total, squares = (
-            n + count,
-            total + count * centred,
-            squares + count * (centred * centred),
-        )
-    store(bins, node, load(bins, node) + lower)
-    store(bins, node + 1, upper)
+def _bin(samples: Ints, places: Floats, roles: Ints, zeros: Ints, bins: Floats) -> None:
+    """Share each training sample between the two nodes beside it."""
+    grid = len(bins) // 2
+    for row in range(len(bins)):
+        store(bins, row, 0)
+    entry, end = np.uint64(0), np.uint64(len(places))
+    while entry < end:
+        node = np.int32(places[entry])
+        whole0 = whole1 = upper0 = upper1 = ints(0)
+        while entry < end and (past := places[entry] - np.float32(node)) < 1:
+            parts = np.int32(past * np.float32(_PARTS) + np.float32(0.5))
+            count0, count1 = _training(roles, zeros, samples[entry], np.int32(_PARTS))
+            share0, share1 = _training(roles, zeros, samples[entry], parts)
+            whole0, whole1 = whole0 + count0, whole1 + count1
+            upper0, upper1 = upper0 + share0, upper1 + share1
+            entry += np.uint64(1)
+        store(bins, node, load(bins, node) + (whole0 - upper0) * (1 / _PARTS))
+        store(bins, grid + node, load(bins, grid + node) + (whole1 - upper1) * (1 / _PARTS))
+        if node + 1 < grid:
+            store(bins, node + 1, upper0 * (1 / _PARTS))
+            store(bins, grid + node + 1, upper1 * (1 / _PARTS))
 
+
+@helper
+def _moments(bins: Floats) -> tuple[Lanes, Lanes, Lanes]:
+    """The number of binned samples, and their mean and standard deviation in grid steps."""
+    n = total = squares = floats(0)
+    for node in range(len(bins)):
+        mass, place = load(bins, node), np.float32(node - len(bins) // 2)
+        n, total, squares = n + mass, total + mass * place, squares + mass * (place * place)
     n = np.maximum(n, 1)
-    spread = sqrt(np.maximum(squares - total * total / n, 0) / np.maximum(n - 1, 1))
+    return n, total / n, sqrt(np.maximum(squares - total * total / n, 0) / np.maximum(n - 1, 1))
+
+
+@helper
+def _density(bins: Floats, n: Lanes, spread: Lanes, bell: Floats, density: Floats) -> None:
+    grid = len(bins)
     bandwidth = np.maximum(BANDWIDTH * spread * exp(-0.2 * log(n)), 0.5)
     ratio = exp(-0.5 / (bandwidth * bandwidth))
     height, shrink = 0.3989422804014327 / (n * bandwidth), ratio * ratio
-    for step in range(GRID):
-        store(bell, GRID - 1 + step, height)
-        store(bell, GRID - 1 - step, height)
-        # Stop far under the floor, before numbers turn subnormal and slow.
-        alive = height * ratio > 1e-22
-        height, ratio = where(alive, height * ratio, 0), where(alive, ratio * shrink, 0)
+    for step in range(grid):
+        store(bell, grid - 1 + step, height)
+        store(bell, grid - 1 - step, height)
+        # Level off far under the floor, before numbers turn subnormal and slow.
+        height, ratio = np.maximum(height * ratio, 1e-25), np.maximum(ratio * shrink, 1e-12)
 
-    for node in range(0, GRID, 8):
+    for node in range(0, grid, 8):
         a = b = c = d = e = f = g = h = floats(0)
-        for source in range(GRID):
-            mass, at = load(bins, source), GRID - 1 + node - source
+        for source in range(grid):
+            mass, at = load(bins, source), grid - 1 + node - source
             a, b = a + mass * load(bell, at), b + mass * load(bell, at + 1)
             c, d = c + mass * load(bell, at + 2), d + mass * load(bell, at + 3)
             e, f = e + mass * load(bell, at + 4), f + mass * load(bell, at + 5)
             g, h = g + mass * load(bell, at + 6), h + mass * load(bell, at + 7)
-        for i, density in enumerate((a, b, c, d, e, f, g, h)):
-            store(densities, label * GRID + node + i, density)
-    return n
+        for i, total in enumerate((a, b, c, d, e, f, g, h)):
+            store(density, node + i, total)
 
 
 @helper
-def _cutoff(places: Floats, room: Room, cuts: Floats, cost_ratio: float) -> None:
-    """The value's rank, signed by the classes' mean normal scores."""
-    training, scores = room.training, room.scores
-    n0 = n1 = sum0 = sum1 = floats(0)
-    for point in range(len(places)):
-        count0, count1 = load(training, 2 * point), load(training, 2 * point + 1)
-        n0, n1 = n0 + count0, n1 + count1
-        sum0, sum1 = sum0 + count0 * places[point], sum1 + count1 * places[point]
-    sign = where(sum1 * n0 >= sum0 * n1, 1.0, -1.0)
-    for point in range(len(places)):
-        store(scores, point, sign * point)
-    store(cuts, 0, _best_cut(training, len(places), sign, 1.0))
-    store(cuts, 1, 0)
-    if not np.isnan(cost_ratio):
-        store(cuts, 1, _best_cut(training, len(places), sign, cost_ratio))
-
-
-@helper
-def _best_cut(training: Floats, count: int, sign: Lanes, cost_ratio: float) -> Lanes:
-    """The cut with the least weighted training error: mid-way along the first stretch of them."""
-    error = least = floats(0)
-    first = last = ints(-1)
-    for point in range(count):
-        error += sign * (load(training, 2 * point + 1) - load(training, 2 * point) * cost_ratio)
-        better, level = error < least, (error == least) & (last == point - 1)
-        first, last = where(better, point, first), where(better | level, point, last)
+def _best_cut(
+    samples: Ints, places: Floats, roles: Ints, zeros: Ints, sign: Lanes, cost: float
+) -> Lanes:
+    """The place with the least weighted training error: the middle, where there are several."""
+    last = len(places) - 1
+    seen0 = seen1 = ints(0)
+    least, low, high = floats(0), floats(-1), floats(places[0])
+    for entry in range(len(places)):
+        count0, count1 = _training(roles, zeros, samples[np.uint64(entry)], np.int32(1))
+        seen0, seen1 = seen0 + count0, seen1 + count1
+        here = places[entry]
+        following = places[entry + 1] if entry < last else here + np.float32(1)
+        inside_tie = floats(here) == following
+        error = where(inside_tie, np.inf, sign * (seen1 - seen0 * cost))
+        low, high = where(error < least, here, low), where(error <= least, following, high)
         least = np.minimum(least, error)
-    return sign * (((first + last) >> 1) + 0.5)
+    return (low + high) * 0.5

@@ -13,13 +13,17 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic as _intrinsic
+from numba.extending import models, overload, register_model
 
-from npgene.classify.compiled import helper
+from npgene.classify.compiled import helper, inlined
 
 WIDTH = 16
 
 Lanes: TypeAlias = Any
+intrinsic: Any = (
+    _intrinsic  # callers leave out the first parameter, which type checkers cannot tell
+)
 
 
 class _LanesType(types.Type):
@@ -135,7 +139,6 @@ from_bits = _unary(_INT, _FLOAT, lambda builder, x: builder.bitcast(x, _FLOAT.ve
 sqrt = _unary(
     _FLOAT, _FLOAT, lambda builder, x: _call(builder, f"llvm.sqrt.v{WIDTH}f32", x.type, x)
 )
-exp = _unary(_FLOAT, _FLOAT, lambda builder, x: _call(builder, f"llvm.exp.v{WIDTH}f32", x.type, x))
 
 
 @intrinsic
@@ -176,23 +179,29 @@ def store(typing: Any, array: Any, row: Any, lanes: Any) -> tuple:
 
 
 @intrinsic
-def gather(typing: Any, array: Any, places: Any, row: Any) -> tuple:
-    """`array.flat[places[row]]`, by single loads, which beat the processors' own gathers."""
-
+def _pick(typing: Any, lanes: Any, lane: Any, array: Any, places: Any, row: Any) -> tuple:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source = context.make_array(array)(context, builder, values[0]).data
-        indices = context.make_array(places)(context, builder, values[1]).data
-        first = builder.mul(
-            context.cast(builder, values[2], row, types.intp), cgutils.intp_t(WIDTH)
-        )
-        result = _kind(array.dtype).vector(None)
-        for lane in range(WIDTH):
-            index = builder.load(builder.gep(indices, [builder.add(first, first.type(lane))]))
-            value = builder.load(builder.gep(source, [index]))
-            result = builder.insert_element(result, value, ir.IntType(32)(lane))
-        return result
+        source = context.make_array(array)(context, builder, values[2]).data
+        indices = context.make_array(places)(context, builder, values[3]).data
+        at = builder.add(builder.mul(values[4], cgutils.intp_t(WIDTH)), values[1])
+        value = builder.load(builder.gep(source, [builder.load(builder.gep(indices, [at]))]))
+        return builder.insert_element(values[0], value, values[1])
 
-    return _kind(array.dtype)(array, places, row), code
+    return lanes(lanes, types.intp, array, places, types.intp), code
+
+
+@inlined
+def gather(lanes: Lanes, array: np.ndarray, places: np.ndarray, row: int, used: int) -> Lanes:
+    """`array.flat[places[row]]` in at least the first `used` lanes; the rest are those of `lanes`.
+
+    Single loads beat the processors' own gathers, and the default of 11 splits can skip some.
+    """
+    for lane in range(11):
+        lanes = _pick(lanes, lane, array, places, row)
+    if used > 11:
+        for lane in range(11, WIDTH):
+            lanes = _pick(lanes, lane, array, places, row)
+    return lanes
 
 
 @helper
@@ -207,8 +216,18 @@ def log(x: Lanes) -> Lanes:
     )
 
 
+@helper
+def exp(x: Lanes) -> Lanes:
+    """The exponential of numbers from −4 to 0: a series for a sixteenth, squared four times."""
+    t = x * (1 / 16)
+    less_one = t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))
+    for _ in range(4):
+        less_one = less_one * (less_one + 2)
+    return less_one + 1
+
+
 def rows(count: int, dtype: type = np.float32) -> np.ndarray:
     """Room for `count` lanes, each in one cache line."""
     room = np.empty((count + 1) * WIDTH, dtype)
-    skip = -room.ctypes.data // 4 % WIDTH
+    skip = -room.__array_interface__["data"][0] // 4 % WIDTH
     return room[skip : skip + count * WIDTH].reshape(count, WIDTH)

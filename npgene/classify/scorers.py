@@ -54,25 +54,23 @@ def fit_scorer(name: str, X: Floats, other: Bools) -> ScoreFunction:
 
 def _fit_gene(name: str, X: Floats, other: Bools) -> ScoreFunction:
     from npgene.classify.criteria import training_sheet
-    from npgene.classify.gene_points import GRID, find_points
-    from npgene.classify.gene_scorers import new_room, score_gene
+    from npgene.classify.gene_order import VARIES, sort_genes
+    from npgene.classify.gene_scorers import fit_gene, new_room
 
-    points, _ = find_points(X.T, other)
-    count = points.counts[0]
-    if count < 2:
+    gene, summary = sort_genes(X.T, other)
+    if not summary[0, VARIES]:
         return Weights(np.zeros(1), 0.0)
-    sheet, room = training_sheet(other), new_room(points)
-    score_gene(points, 0, name == "kde", sheet, room, np.nan)
-    values, scores = points.values[points.ends[:count] - 1], room.scores[:, 0].astype(np.float64)
+    sheet, room = training_sheet(other), new_room(gene.grid)
+    fit_gene(gene.samples, gene.places[: gene.present[0]], name == "kde", sheet, room)
+    values, first = np.unique(gene.values[: gene.present[0]], return_index=True)
+    places, scores = gene.places[first], room.scores[: gene.grid, 0].astype(np.float64)
     if name == "cutoff":
         sign = scores[1]
-        cut = np.interp(sign * sheet.cuts[0, 0], np.arange(count), values)
-        return Weights(np.array([sign]), float(-sign * cut))
-    if count > MOST_KNOTS:
-        evenly = np.searchsorted(points.places[:count], np.linspace(0, GRID - 1, MOST_KNOTS))
-        kept = np.unique(np.minimum(evenly, count - 1))
-        values, scores = values[kept], scores[kept]
-    return Knots(values, scores)
+        return Weights(np.array([sign]), -sign * np.interp(sign * sheet.cuts[0, 0], places, values))
+    if len(values) > MOST_KNOTS:
+        kept = np.unique(np.searchsorted(places, np.linspace(0, places[-1], MOST_KNOTS)))
+        values, places = values[kept], places[kept]
+    return Knots(values, np.interp(places, np.arange(gene.grid), scores))
 
 
 def _fit_set(name: str, X: Floats, other: Bools) -> ScoreFunction:

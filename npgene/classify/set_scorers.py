@@ -6,7 +6,14 @@ import numpy as np
 
 from npgene.arrays import Floats, Ints
 from npgene.classify.compiled import helper, kernel
-from npgene.classify.criteria import Sheet, judge, list_held_out, put_key, score_key, set_bayes_cuts
+from npgene.classify.criteria import (
+    Sheet,
+    judge,
+    list_held_out,
+    order_held_out,
+    sample_key,
+    set_bayes_cuts,
+)
 from npgene.classify.lanes import WIDTH, Lanes, floats, gather, load, rows, sqrt, store, where
 from npgene.classify.set_algebra import TILE, add_gram, dot, solve
 from npgene.classify.splits import TRAIN_OTHER, TRAIN_PROTECTED
@@ -20,6 +27,7 @@ _MEAN, _PROTECTED, _OTHER, _WITHIN, _OVERALL = range(5)  # a gene's moments; the
 class Room(NamedTuple):
     """The genes of some sets, and working room for one set."""
 
+    used: int  # lanes
     values: Floats  # genes × samples, NaN where missing
     training: Ints  # each lane's training samples; 0 past a lane's end
     labels: Ints  # their roles; 0 past a lane's end
@@ -33,9 +41,11 @@ class Room(NamedTuple):
 
 def standardise(values: Floats) -> tuple[Floats, Floats, Floats]:
     """Genes × samples brought within ±1 to suit float32, with each gene's centre and scale."""
-    values = np.where(np.isfinite(values), values, np.nan).astype(np.float64, copy=False)
+    values = np.array(values, np.float64, order="C")
+    present = np.isfinite(values)
+    values[~present] = np.nan
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    centre = np.nansum(values, axis=1) / np.maximum((values == values).sum(axis=1), 1)
+    centre = np.where(present, values, 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
     scale = np.where(high > low, high - low, np.inf)
     values -= centre[:, None]
     values /= scale[:, None]
@@ -55,6 +65,7 @@ def new_room(values: Floats, sheet: Sheet, largest: int) -> Room:
     residuals = rows((largest + TILE) * (max(n if largest > n else 0, _CHUNK) + TILE))
     residuals[:] = 0
     room = Room(
+        len(sheet.owners),
         values,
         training,
         labels,
@@ -75,12 +86,13 @@ def judge_sets(
 ) -> None:
     """Add to `out`, sets × labellings × criteria. `starts` says where each set's members begin."""
     keys, roles, scores = sheet.keys, sheet.roles, room.scores
-    n_held = list_held_out(sheet, np.arange(len(scores)).astype(np.int32))
+    n_held = list_held_out(sheet, sheet.everyone)
     for i in range(len(starts) - 1):
         genes = members[starts[i] : starts[i + 1]]
         score_set(genes, lda, sheet, room, targets.costs[0] / targets.costs[1])
         for sample in range(len(scores)):
-            put_key(keys, roles, sample, score_key(load(scores, sample)))
+            store(keys, sample, sample_key(load(scores, sample), load(roles, sample)))
+        order_held_out(sheet, n_held)
         judge(sheet, n_held, targets, out[i])
 
 
@@ -168,7 +180,10 @@ def _fill_residuals(genes: Ints, room: Room, first: int, count: int) -> Lanes:
         mean, scale = load(moments, at + _MEAN), load(moments, at + _WITHIN)
         mean0, mean1 = load(moments, at + _PROTECTED), load(moments, at + _OTHER)
         for j in range(count):
-            value, role = gather(values, training, first + j), load(labels, first + j)
+            value, role = (
+                gather(floats(0), values, training, first + j, room.used),
+                load(labels, first + j),
+            )
             centred = where(value == value, value, mean) - where(role == TRAIN_OTHER, mean1, mean0)
             residual = where(role >= TRAIN_PROTECTED, centred * scale, 0)
             store(residuals, i * (count | 1) + j, residual)

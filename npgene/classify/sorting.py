@@ -7,6 +7,7 @@ from npgene.classify.compiled import helper
 from npgene.classify.lanes import Lanes, load, store
 
 LAST = np.iinfo(np.int32).max
+_ENDLESS = np.iinfo(np.int64).max
 
 
 @helper
@@ -74,13 +75,21 @@ def _store_four(keys: Ints, n: int, row: int, step: int, four: tuple[Lanes, ...]
 
 @helper
 def _sort_eight(keys: Ints, n: int, low: int) -> None:
-    for row in (low, low + 4):
-        _store_four(keys, n, row, 1, _sort_four(*_load_four(keys, n, row, 1)))
+    _store_four(keys, n, low, 1, _sort_four(*_load_four(keys, n, low, 1)))
+    _store_four(keys, n, low + 4, 1, _sort_four(*_load_four(keys, n, low + 4, 1)))
     _merge_eight(keys, n, low, low + 4, 1, True)
 
 
 @helper
 def _merge_eight(keys: Ints, n: int, low: int, high: int, step: int, mirrored: bool) -> None:
+    if high + 3 * step < n:  # the compiler then drops the checks against the end
+        _merge_rows(keys, _ENDLESS, low, high, step, mirrored)
+    else:
+        _merge_rows(keys, n, low, high, step, mirrored)
+
+
+@helper
+def _merge_rows(keys: Ints, n: int, low: int, high: int, step: int, mirrored: bool) -> None:
     a, b, c, d = _load_four(keys, n, low, step)
     e, f, g, h = _load_four(keys, n, high, step)
     if mirrored:

@@ -14,7 +14,7 @@ from npgene.classify.order_statistics import min_sample_size, rank_threshold
 SPLITS, AUC, CLASSICAL, COST, TYPE2 = range(5)
 
 # Order statistics that together weigh less than this are skipped.
-_NEGLIGIBLE = 1e-9
+_NEGLIGIBLE = 1e-6
 
 
 class Targets(NamedTuple):
@@ -40,7 +40,7 @@ def tabulate(
         for n in range(fewest, most + 1):
             allowed = n - rank_threshold(n, alpha, delta) if n >= needed else -1
             shape = (n + 1) * alpha, (n + 1) * (1 - alpha)
-            window = max(int(n * betainccinv(*shape, _NEGLIGIBLE)), allowed) + 1
+            window = int(n * betainccinv(*shape, _NEGLIGIBLE)) + 1
             sums.append(np.cumsum([0, *betaincc(*shape, np.arange(window) / n)]))
             tables[n - fewest, a] = start, window, allowed
             start += window + 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -65,20 +66,19 @@ def match_sets(
     aliases: pd.Index | None = None,
 ) -> GeneSets:
     """Find each set's genes. A name that several collections use gets the collection's after it."""
-    finder = GeneFinder(genes, aliases)
-    known: dict[object, int] = {}
+    row_of = cache(GeneFinder(genes, aliases).row)
+    # Members are put in the order of their names, so that no sum depends on how a file was arranged.
+    by_name = np.argsort(genes.to_numpy().astype(str))
+    place = np.argsort(by_name)
     records = []
     for collection, sets in collections.items():
         anything, example = False, None
         for name, listed in sets.items():
             if isinstance(listed, str) or not isinstance(listed, Iterable):
                 raise InputError(f"Gene set {name!r} must be a list of genes, not {listed!r}.")
-            members = dict.fromkeys(listed)
-            known.update((gene, finder.row(gene)) for gene in members if gene not in known)
-            rows = np.array([known[gene] for gene in members], np.int64)
-            # In the order of their names, so that no sum depends on how a file was arranged.
-            found = np.unique(rows[rows >= 0])
-            found = found[np.argsort(genes.to_numpy()[found].astype(str))]
+            members = dict.fromkeys(listed.tolist() if isinstance(listed, np.ndarray) else listed)
+            rows = np.fromiter(map(row_of, members), np.int64, len(members))
+            found = by_name[sorted(set(place[rows[rows >= 0]].tolist()))]
             records.append((name, collection, len(found) + (rows < 0).sum(), len(found), found))
             anything, example = anything or len(found) > 0, example or next(iter(members), None)
         if not anything:

@@ -55,6 +55,6 @@ def gene_blocks(matrix: Matrix, genes: range | None = None) -> list[slice]:
     """Runs of genes that fit the processor's cache, or hold a few genes where samples are many."""
     genes = range(matrix.shape[0]) if genes is None else genes
     size = min(max(1 << 17, 32 * matrix.shape[1]), 1 << 21)
-    cost = np.cumsum(np.maximum(matrix.entries[genes.start : genes.stop], size >> 10)) // size
+    cost = np.cumsum(np.maximum(matrix.entries[genes.start : genes.stop], size >> 11)) // size
     edges = [0, *(np.flatnonzero(np.diff(cost)) + 1).tolist(), len(genes)]
     return [slice(genes.start + a, genes.start + b) for a, b in pairwise(edges) if b > a]

@@ -7,7 +7,7 @@ import numpy as np
 from npgene.arrays import Floats
 from npgene.classify.criteria import Sheet, lay_in_lanes, new_sheet
 from npgene.classify.lanes import WIDTH
-from npgene.classify.splits import HELD_OTHER, HELD_PROTECTED, Strata, draw_roles
+from npgene.classify.splits import HELD_PROTECTED, Strata, draw_roles
 from npgene.classify.weights import SPLITS, TYPE2, Targets, tabulate
 from npgene.cohort.contrast import Units
 from npgene.rank.settings import Settings
@@ -30,7 +30,6 @@ class Design:
                 waiting = waiting[WIDTH:]
         self._owners = np.repeat(np.arange(permutations + 1), settings.splits)
         # Every split holds out the same number of each stratum.
-        self._held = int((drawn[0] <= HELD_OTHER).sum())
         self._held_protected = int((drawn[0] == HELD_PROTECTED).sum())
 
     def measure(self, features: int, judge: Judge, most_missing: int = 0) -> Floats:
@@ -42,7 +41,7 @@ class Design:
             fewest, self._held_protected, settings.alphas, settings.delta, settings.costs
         )
         sums = np.zeros((features, self.permutations + 1, TYPE2 + 2 * len(settings.alphas)))
-        sheet = new_sheet(self._roles[0], self._owners[:WIDTH], self._held)
+        sheet = new_sheet(self._roles[0], self._owners[:WIDTH])
         for i, roles in enumerate(self._roles):
             owners = self._owners[i * WIDTH : (i + 1) * WIDTH]
             judge(sheet._replace(roles=roles, owners=owners), targets, sums)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from npgene.arrays import Floats
-from npgene.classify import gene_points
+from npgene.classify import gene_order
 from npgene.classify.criteria import Sheet
-from npgene.classify.gene_points import Points, find_points
+from npgene.classify.gene_order import SortedGenes, sort_genes
 from npgene.classify.gene_scorers import judge_genes, new_room
 from npgene.classify.scorers import GENE_SCORERS
 from npgene.classify.weights import Targets
@@ -15,7 +15,7 @@ from npgene.cohort.matrix import Block, dense, gene_blocks
 from npgene.cohort.normalise import Prepared
 from npgene.rank.design import Design
 from npgene.rank.learned import fitting, judge_learner
-from npgene.rank.measured import HIGHER, LOWER, MIXED, Facts, Measured, Status
+from npgene.rank.measured import HIGHER, LOWER, Facts, Measured, Status
 from npgene.rank.parallel import run_all
 from npgene.rank.settings import FEWEST_SAMPLES, Settings
 
@@ -36,13 +36,13 @@ def measure_genes(
 
     def measure(genes: slice) -> Measured:
         block = matrix.read(genes)
-        points, facts = _examine(block, genes, matrix, settings.max_missing)
+        ordered, facts = _examine(block, genes, matrix, settings.max_missing)
         ok = np.flatnonzero(facts.status == Status.OK)
-        room = new_room(points)
+        room = new_room(ordered.grid)
 
         def judge(sheet: Sheet, targets: Targets, sums: Floats) -> None:
             if compiled:
-                judge_genes(points, ok, scorer == "kde", sheet, room, targets, sums)
+                judge_genes(ordered, ok, scorer == "kde", sheet, room, targets, sums)
             else:
                 for gene, out in zip(ok, sums, strict=True):
                     judge_learner(scorer, dense(block[[gene]]).T, False, sheet, targets, out)
@@ -70,24 +70,19 @@ def survey_genes(matrix: Prepared, max_missing: float, threads: int) -> Facts:
 
 def _examine(
     block: Block, genes: slice, matrix: Prepared, max_missing: float
-) -> tuple[Points, Facts]:
-    points, summary = find_points(block, matrix.units.other)
-    present = summary[:, [gene_points.N_PROTECTED, gene_points.N_OTHER]].astype(np.int64)
-    status = np.select(
-        [
-            (1 - present / matrix.units.sizes > max_missing + 1e-12).any(axis=1),
-            (present < FEWEST_SAMPLES).any(axis=1),
-            summary[:, gene_points.DISTINCT] < 2,
-        ],
-        [Status.TOO_MANY_MISSING_VALUES, Status.TOO_FEW_SAMPLES, Status.CONSTANT],
-        Status.OK,
-    )
-    direction = direction_of(summary[:, gene_points.HIGHER], summary[:, gene_points.LOWER])
-    number, effect = np.arange(genes.start, genes.stop), summary[:, gene_points.EFFECT]
+) -> tuple[SortedGenes, Facts]:
+    ordered, summary = sort_genes(block, matrix.units.other)
+    present = summary.T[[gene_order.N_PROTECTED, gene_order.N_OTHER]].astype(np.int64)
+    missing = 1 - present / np.array(matrix.units.sizes)[:, None]
+    status = np.where(summary[:, gene_order.VARIES], Status.OK, Status.CONSTANT)
+    status[present.min(axis=0) < FEWEST_SAMPLES] = Status.TOO_FEW_SAMPLES
+    status[missing.max(axis=0) > max_missing + 1e-12] = Status.TOO_MANY_MISSING_VALUES
+    direction = direction_of(summary[:, gene_order.HIGHER], summary[:, gene_order.LOWER])
+    number, effect = np.arange(genes.start, genes.stop), summary[:, gene_order.EFFECT]
     size = np.ones_like(number)
-    return points, Facts(number, status, present[:, 0], present[:, 1], size, effect, direction)
+    return ordered, Facts(number, status, present[0], present[1], size, effect, direction)
 
 
-def direction_of(higher: Floats, lower: Floats) -> Any:
+def direction_of(higher: Any, lower: Any) -> Any:
     """Mixed, unless the evidence for one side is over twice that for the other."""
-    return np.select([higher > 2 * lower, lower > 2 * higher], [HIGHER, LOWER], MIXED)
+    return HIGHER * (higher > 2 * lower) + LOWER * (lower > 2 * higher)

@@ -26,7 +26,7 @@ class Status(IntEnum):
 
 
 STATUS_TEXTS = np.array([status.name.lower().replace("_", " ") for status in Status], object)
-HIGHER, MIXED, LOWER = 1, 0, -1
+HIGHER, LOWER = 1, -1  # a direction of 0 is mixed
 
 
 class Facts(NamedTuple):
@@ -67,7 +67,8 @@ class Measured(NamedTuple):
         """All parts as one, in the order of their features' numbers."""
         facts, criteria, null = zip(*parts, strict=True)
         whole = cls(Facts.joined(facts), np.concatenate(criteria), np.concatenate(null))
-        return whole.at(np.argsort(whole.facts.number, kind="stable"))
+        numbers = whole.facts.number
+        return whole if (np.diff(numbers) > 0).all() else whole.at(np.argsort(numbers))
 
     def at(self, which: Ints) -> "Measured":
         return Measured(self.facts.at(which), self.criteria[which], self.null[which])

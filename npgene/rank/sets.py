@@ -24,7 +24,7 @@ from npgene.rank.set_plan import SetOptions, size_class
 from npgene.rank.settings import Settings
 
 _BATCH_VALUES = 1 << 26  # genes × samples that all threads together hold as float32
-_BATCH_SETS = 1024
+_BATCH_SETS = 2500
 
 
 def measure_sets(

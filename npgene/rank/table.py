@@ -11,12 +11,12 @@ from npgene.rank.chance import q_values, random_set_p
 from npgene.rank.measured import STATUS_TEXTS, Measured, Status, losses, place_of
 from npgene.rank.settings import CRITERIA, Settings
 
-_DIRECTIONS = np.array(["mixed", "higher", "lower"], object)
+_DIRECTIONS = np.array(["mixed", "higher", None, "lower"], object)
 
 
 def gene_table(measured: Measured, genes: pd.Index, settings: Settings) -> pd.DataFrame:
     tables = [_ranked(measured, genes, settings, a)[0] for a in range(len(settings.alphas))]
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
 
 
 def set_table(measured: Measured, sets: GeneSets, settings: Settings) -> pd.DataFrame:
@@ -90,12 +90,12 @@ def _ranked(
         columns[name] = np.where(ranked, measured.criteria[order, place_of(name, a)], np.nan)
     columns |= {
         "q_value": q,
-        "direction": np.where(ranked, _DIRECTIONS[facts.direction[order]], None),
+        "direction": _DIRECTIONS[np.where(ranked, facts.direction[order], 2)],
         "n_protected": facts.n_protected[order],
         "n_other": facts.n_other[order],
         "status": STATUS_TEXTS[status[order]],
     }
-    return pd.DataFrame(columns), order
+    return pd.DataFrame(columns, copy=False), order
 
 
 def _order(keys: list[Floats], ok: Bools, names: pd.Index) -> Ints:

@@ -5,11 +5,12 @@ from scipy import stats
 from sklearn.covariance import ledoit_wolf
 from sklearn.metrics import roc_auc_score
 
+from npgene.classify.gene_order import grid_size
 from npgene.classify.splits import Strata, draw_roles
 
 
 def splits(other, count=11, seed=0):
-    """Per split, which samples train. The only thing shared with the package."""
+    """Per split, which samples train."""
     return draw_roles(Strata.of(other), count, seed) > 2
 
 
@@ -41,9 +42,14 @@ def normal_scores(x):
     return stats.norm.ppf((stats.rankdata(x) - 0.5) / len(x))
 
 
+def step_of(z):
+    """The package's grid step, which sets the least bandwidth and the unit of the floor."""
+    return np.ptp(z) / (grid_size(len(z)) - 1)
+
+
 def kde(X, other, train, costs):
     z = normal_scores(X[:, 0])
-    step, logs = np.ptp(z) / 63, []
+    step, logs = step_of(z), []
     for sample in (z[train & ~other], z[train & other]):
         bandwidth = max(1.3 * sample.std(ddof=1) * len(sample) ** -0.2, step / 2)
         density = stats.norm.pdf(z[:, None], sample, bandwidth).mean(axis=1)
@@ -52,18 +58,15 @@ def kde(X, other, train, costs):
 
 
 def cutoff(X, other, train, costs):
-    z, level = normal_scores(X[:, 0]), stats.rankdata(X[:, 0], "dense") - 1
+    z = normal_scores(X[:, 0])
     sign = 1 if z[train & other].mean() >= z[train & ~other].mean() else -1
-    cuts = []
+    edges, cuts = np.r_[z.min() - step_of(z), np.unique(z), z.max() + step_of(z)], []
     for cost in (1, costs[0] / costs[1]):
-        candidates = np.arange(-1, level.max() + 1) + 0.5
-        wrong = (sign * level[train] > sign * candidates[:, None]) != other[train]
+        wrong = (sign * z[train] > sign * (edges[1:] + edges[:-1])[:, None] / 2) != other[train]
         errors = wrong @ np.where(other[train], 1, cost)
-        first = last = errors.argmin()
-        while last + 1 < len(errors) and errors[last + 1] == errors[first]:
-            last += 1
-        cuts.append(sign * candidates[(first + last) // 2])
-    return sign * level, cuts
+        first, last = np.flatnonzero(errors == errors.min())[[0, -1]]
+        cuts.append(sign * (edges[first] + edges[last + 1]) / 2)
+    return sign * z, cuts
 
 
 def imputed(X, train):

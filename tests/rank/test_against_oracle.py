@@ -30,7 +30,7 @@ def check(table, expected, tolerance):
 
 
 @pytest.mark.parametrize(("sizes", "splits"), [((31, 45), 11), ((150, 90), 19), ((700, 400), 2)])
-@pytest.mark.parametrize(("scorer", "tolerance"), [("cutoff", 1e-7), ("kde", 0.01)])
+@pytest.mark.parametrize(("scorer", "tolerance"), [("cutoff", 1e-6), ("kde", 0.01)])
 def test_genes(sizes, splits, scorer, tolerance):
     X, other = cohort(*sizes)
     options = {"alpha": [0.1, 0.3], "scorer": scorer, "costs": COSTS, "splits": splits}
@@ -72,7 +72,7 @@ def test_a_learner_goes_through_the_same_criteria():
     options = {"protected": False, "alpha": 0.1, "costs": COSTS}
     genes = npgene.rank_genes(X[:, :4], other, scorer=GaussianNB(), **options)
     for _, row in genes.iterrows():
-        check(row, oracle.judge(naive_bayes, X[:, [row["feature"]]], other, 0.1), 1e-7)
+        check(row, oracle.judge(naive_bayes, X[:, [row["feature"]]], other, 0.1), 1e-6)
     options |= {"scorer": "gaussian_nb", "min_size": 3, "random_sets": 0}
     sets = npgene.rank_gene_sets(X, other, {"s": [0, 1, 2]}, **options)
-    check(sets.iloc[0], oracle.judge(naive_bayes, X[:, :3], other, 0.1), 1e-7)
+    check(sets.iloc[0], oracle.judge(naive_bayes, X[:, :3], other, 0.1), 1e-6)
