@@ -9,6 +9,7 @@ from typing import Any
 
 from npgene import __version__
 from npgene.errors import InputError
+from npgene.pipeline.process import collect_rarely
 
 _ABOUT = """\
 Rank genes and gene sets by diagnostic power when one mistake is much worse than the other:
@@ -27,6 +28,7 @@ def main(arguments: list[str] | None = None) -> int:
     if options.command is None:
         parser.print_help()
         return 2
+    collect_rarely()
     try:
         options.command(options)
     except BrokenPipeError:  # as under `| head`

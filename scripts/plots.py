@@ -1,9 +1,8 @@
 from typing import TYPE_CHECKING
 
 from npgene.pipeline.job import run_step
-from npgene.pipeline.presenting import plots
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-run_step(plots, snakemake)
+run_step("npgene.pipeline.presenting:plots", snakemake)

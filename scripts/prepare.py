@@ -1,9 +1,8 @@
 from typing import TYPE_CHECKING
 
 from npgene.pipeline.job import run_step
-from npgene.pipeline.prepare import prepare
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-run_step(prepare, snakemake)
+run_step("npgene.pipeline.prepare:prepare", snakemake)

@@ -121,7 +121,11 @@ def predict(
     who, columns = subject_column(subject)
     if hasattr(X, "obs"):
         layer = layer or stored.layer
-        carried = (name for name in (*stored.where, stored.subject, stored.column) if name in X.obs)
+        carried = (
+            name
+            for name in (*stored.where, stored.subject, stored.column)
+            if name and name in X.obs
+        )
         columns = {name: name for name in carried} | columns
     label = None if y is None else y if isinstance(y, str) else "y"
     cohort = cohort_from(X, layer, "other", columns | ({label: y} if label else {}))

@@ -42,8 +42,8 @@ def predict_cohort(classifier: Classifier, cohort: Cohort, labelling: Labelling)
     rows = finder.rows(classifier.genes)
     if (rows < 0).any():
         raise InputError(
-            f"The input lacks {listing(np.array(classifier.genes)[rows < 0])}, which the classifier "
-            f"needs. Its genes are named like {listing(cohort.genes[:2])}."
+            f"The input lacks {listing(np.array(classifier.genes)[rows < 0])}, which the "
+            f"classifier needs. Its genes are named like {listing(cohort.genes[:2])}."
         )
     check_scale(cohort, preparation.scale)
 
@@ -56,7 +56,7 @@ def predict_cohort(classifier: Classifier, cohort: Cohort, labelling: Labelling)
     truth, groups = _truth(samples, classifier, labelling)
     units, names = _units(samples, keep, groups, labelling.subject or preparation.subject)
     matrix = preparation.matrix(cohort, units)
-    preparation.check_range(matrix, finder)
+    preparation.check_range(cohort, matrix, finder)
 
     scores = classifier.score.score(matrix.samples_by_genes(rows))
     scores[~matrix.has_values] = np.nan
@@ -65,7 +65,7 @@ def predict_cohort(classifier: Classifier, cohort: Cohort, labelling: Labelling)
         ~np.isnan(scores),
         classifier.classes,
     )
-    calls = np.where(called, np.where(other, classes.other, classes.protected), None)
+    calls = pd.Series(np.where(other, classes.other, classes.protected)).where(called).to_numpy()
     truth = truth[units.rows[np.unique(units.unit, return_index=True)[1]]]
     judged = called & (truth != _UNKNOWN)
     performance = None

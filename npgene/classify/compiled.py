@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,21 @@ Function = Callable[..., Any]
 
 _CONSTANTS = ("compiled", "splits", "weights")  # have no kernels, but shape them
 
+_njit: Any = numba.njit
+
 # Kernels are given all their room and allocate nothing, so arrays need no reference counts,
 # whose atomic updates would take a fifth of the time.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_compile: Any = partial(_njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _compile(no_cpython_wrapper=True)(function)
 
 
 def inlined(function: Function) -> Function:
     """A helper whose arguments would take longer to pass than its work takes."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _compile(no_cpython_wrapper=True, forceinline=True)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -36,7 +38,7 @@ def kernel(function: Function) -> Function:
     settings, folder = vars(numba.config), _cache_folder()
     theirs, settings["CACHE_DIR"] = settings["CACHE_DIR"], folder
     try:
-        return numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
+        return _compile(nogil=True, cache=bool(folder))(function)
     finally:
         settings["CACHE_DIR"] = theirs
 

@@ -22,7 +22,9 @@ from npgene.classify.lanes import (
 from npgene.classify.sorting import LAST, sort_lanes
 from npgene.classify.splits import HELD_OTHER, HELD_PROTECTED, TRAIN_OTHER, TRAIN_PROTECTED, ZEROS
 from npgene.classify.weights import AUC, CLASSICAL, COST, SPLITS, TYPE2, Targets
+from npgene.errors import InputError
 
+MOST_SAMPLES = 8_000_000  # beyond it, 32-bit counts would overflow
 _ROLE = 3  # a key's lowest two bits hold the sample's role, or this if it is not held out
 
 
@@ -46,6 +48,8 @@ class Sheet(NamedTuple):
 def lay_in_lanes(roles: Ints) -> Ints:
     """Up to `WIDTH` splits × samples as a sheet's roles. Spare lanes repeat the first split."""
     used, n = roles.shape
+    if n > MOST_SAMPLES:
+        raise InputError(f"{n:,} samples are over the limit of {MOST_SAMPLES:,}. Merge or sample.")
     lanes = np.full((n + 1, WIDTH), ZEROS, np.uint8)
     lanes[:n, :used], lanes[:n, used:] = roles.T, roles[0, :, None]
     return lanes

@@ -51,7 +51,7 @@ def sort_genes(block: Any, other: Bools) -> tuple[SortedGenes, Floats]:
 
 
 def grid_size(n: int) -> int:
-    """Nodes for n samples: eights of them, until the usual bandwidth spans three steps, up to 64."""
+    """Nodes for n samples: 24 to 64 in eights, so that the usual bandwidth spans three steps."""
     span, bandwidth = 2 * _normal_scores(n)[-1], BANDWIDTH * (n / 4) ** -0.2
     return min(max(8 * math.ceil((3 * span / bandwidth + 1) / 8), 24), 64)
 
@@ -142,14 +142,14 @@ def _summarise(genes: SortedGenes, other: Ints, normal_scores: Floats, summary: 
         centre, previous = values[0] if present and not (genes.sparse and zeros) else 0.0, np.nan
         for entry in range(present):
             sample, value = np.uint64(samples[entry]), values[entry]
-            fresh = -np.int64(value != previous)
+            fresh = -int(value != previous)
             below = max(below, seen & fresh)
             higher, lower = max(higher, gap & fresh), min(lower, gap & fresh)
             places[entry], previous = below, value
             if sample == n:
                 seen, gap = seen + zeros, gap + zeros1 * total - zeros * n1
             else:
-                flag, shifted = np.int64(other[sample]), value - centre
+                flag, shifted = int(other[sample]), value - centre
                 seen, gap = seen + 1, gap + flag * total - n1
                 sum_all, squares = sum_all + shifted, squares + shifted * shifted
                 sum1 += flag * shifted
@@ -157,8 +157,8 @@ def _summarise(genes: SortedGenes, other: Ints, normal_scores: Floats, summary: 
         # Backwards: each mid-rank's normal score, scaled so that the gene spans the grid.
         through = following = total
         for entry in range(present - 1, -1, -1):
-            start = np.int64(places[np.uint64(entry)])
-            through = min(through, following + (np.int64(start == following) << 40))
+            start = int(places[np.uint64(entry)])
+            through = min(through, following + (int(start == following) << 40))
             at, following = start + through - 1, start
             score = normal_scores[np.uint64(at)]
             if total < n:

@@ -152,7 +152,10 @@ def _bin(samples: Ints, places: Floats, roles: Ints, zeros: Ints, bins: Floats) 
     while entry < end:
         node = np.int32(places[entry])
         whole0 = whole1 = upper0 = upper1 = ints(0)
-        while entry < end and (past := places[entry] - np.float32(node)) < 1:
+        while entry < end:
+            past = places[entry] - np.float32(node)
+            if past >= np.float32(1):
+                break
             parts = np.int32(past * np.float32(_PARTS) + np.float32(0.5))
             count0, count1 = _training(roles, zeros, samples[entry], np.int32(_PARTS))
             share0, share1 = _training(roles, zeros, samples[entry], parts)

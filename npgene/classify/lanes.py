@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from npgene.classify.compiled import helper, inlined
 
@@ -79,18 +79,19 @@ def _call(builder: Any, name: str, result: ir.Type, *values: Any) -> Any:
 
 
 def _binary(functions: tuple, emit: Callable[..., Any], result: Any = None) -> None:
-    @intrinsic
-    def apply(typing: Any, a: Any, b: Any) -> tuple:
-        kind = _kind(a, b)
-        return _operation(result or kind, (a, b), (kind, kind), emit)
+    def typer(a: Any, b: Any) -> Any:
+        ours = isinstance(a, _LanesType) or isinstance(b, _LanesType)
+        return (result or _kind(a, b)) if ours else None
 
-    def choose(a, b):  # type: ignore[no-untyped-def]  # numba wants the lambda's very signature
-        if isinstance(a, _LanesType) or isinstance(b, _LanesType):
-            return lambda a, b: apply(a, b)
-        return None
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds = (_kind(*signature.args),) * 2
+        operation = _operation(signature.return_type, signature.args, kinds, emit)[1]
+        return operation(context, builder, signature, values)
 
     for function in functions:
-        overload(function)(choose)
+        type_callable(function)(lambda context: typer)
+        lower_builtin(function, _LanesType, types.Any)(code)
+        lower_builtin(function, types.Number, _LanesType)(code)
 
 
 def _arithmetic(on_ints: str, on_floats: str = "") -> Callable[..., Any]:
@@ -228,6 +229,6 @@ def exp(x: Lanes) -> Lanes:
 
 def rows(count: int, dtype: type = np.float32) -> np.ndarray:
     """Room for `count` lanes, each in one cache line."""
-    room = np.empty((count + 1) * WIDTH, dtype)
+    room: np.ndarray = np.empty((count + 1) * WIDTH, dtype)
     skip = -room.__array_interface__["data"][0] // 4 % WIDTH
     return room[skip : skip + count * WIDTH].reshape(count, WIDTH)

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from numbers import Real
 
 import numpy as np
+import scipy  # loads `special` on first use
 from numpy.typing import ArrayLike
-from scipy.special import betainc, betaincinv
 
 from npgene.arrays import Floats
 from npgene.errors import InputError
@@ -27,7 +27,7 @@ def violation_rate(n: int, k: int, alpha: float) -> float:
     check_probability("alpha", alpha)
     if not 1 <= k <= n:
         raise InputError(f"k must be between 1 and n = {n}, not {k}.")
-    return float(betainc(k, n - k + 1, 1 - alpha))
+    return float(scipy.special.betainc(k, n - k + 1, 1 - alpha))
 
 
 def min_sample_size(alpha: float, delta: float) -> int:
@@ -75,13 +75,13 @@ def error_upper_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
     The threshold T(k) has the type I bound of n − k errors.
     """
     x = np.asarray(errors)
-    return np.where(x >= n, 1.0, betaincinv(x + 1, np.maximum(n - x, 1), 1 - delta))
+    return np.where(x >= n, 1.0, scipy.special.betaincinv(x + 1, np.maximum(n - x, 1), 1 - delta))
 
 
 def error_lower_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
     """Bound that an error rate stays over with probability 1 − δ, given `errors` among n."""
     x = np.asarray(errors)
-    return np.where(x <= 0, 0.0, betaincinv(np.maximum(x, 1), n - x + 1, delta))
+    return np.where(x <= 0, 0.0, scipy.special.betaincinv(np.maximum(x, 1), n - x + 1, delta))
 
 
 def round_up(alpha: float) -> float:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincc, betainccinv
+import scipy  # loads `special` on first use
 
 from npgene.arrays import Floats, Ints
 from npgene.classify.order_statistics import min_sample_size, rank_threshold
@@ -40,8 +40,8 @@ def tabulate(
         for n in range(fewest, most + 1):
             allowed = n - rank_threshold(n, alpha, delta) if n >= needed else -1
             shape = (n + 1) * alpha, (n + 1) * (1 - alpha)
-            window = int(n * betainccinv(*shape, _NEGLIGIBLE)) + 1
-            sums.append(np.cumsum([0, *betaincc(*shape, np.arange(window) / n)]))
+            window = int(n * scipy.special.betainccinv(*shape, _NEGLIGIBLE)) + 1
+            sums.append(np.cumsum([0, *scipy.special.betaincc(*shape, np.arange(window) / n)]))
             tables[n - fewest, a] = start, window, allowed
             start += window + 1
     return Targets(fewest, tables, np.concatenate(sums), np.array(costs or [np.nan] * 2, float))

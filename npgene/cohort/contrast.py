@@ -72,7 +72,7 @@ class Units:
 
 @dataclass(frozen=True)
 class Assignment:
-    """Each sample's `sample`, `class` and `role`, with `other` (a flag) and `subject` (a number)."""
+    """A row per sample: `sample`, `class`, `role`, `other` (a flag) and `subject` (a number)."""
 
     table: pd.DataFrame
 

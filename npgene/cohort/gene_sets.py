@@ -67,7 +67,7 @@ def match_sets(
 ) -> GeneSets:
     """Find each set's genes. A name that several collections use gets the collection's after it."""
     row_of = cache(GeneFinder(genes, aliases).row)
-    # Members are put in the order of their names, so that no sum depends on how a file was arranged.
+    # Members go in the order of their names, so that no sum depends on how a file was arranged.
     by_name = np.argsort(genes.to_numpy().astype(str))
     place = np.argsort(by_name)
     records = []

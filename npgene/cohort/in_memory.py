@@ -81,9 +81,9 @@ def _layer(data: Any, layer: str | None) -> Any:
 
 
 def _genes_by_samples(X: Any) -> Block:
-    if isinstance(X, pd.DataFrame) and X.shape[1] and hasattr(X.dtypes.iloc[0], "fill_value"):
-        if all(getattr(kind, "fill_value", None) == 0 for kind in set(X.dtypes)):
-            X = X.sparse.to_coo()
+    kinds = set(X.dtypes) if isinstance(X, pd.DataFrame) else set()
+    if kinds and all(getattr(kind, "fill_value", None) == 0 for kind in kinds):
+        X = X.sparse.to_coo()
     if hasattr(X, "tocsc"):
         from scipy import sparse
 
@@ -99,7 +99,7 @@ def _genes_by_samples(X: Any) -> Block:
 
 
 def _numbers(X: Any) -> np.ndarray:
-    values = X.astype(float).filled(np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
+    values = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
     if values.dtype.kind in "fiub":
         return values
     frame = pd.DataFrame(X if isinstance(X, pd.DataFrame) else np.atleast_2d(values))

@@ -24,8 +24,8 @@ def check_scale(cohort: Cohort, scale: str) -> None:
         if (_stored(block) < 0).any():
             rows, columns = (block < 0).nonzero()
             raise InputError(
-                f"Gene {cohort.genes[genes][rows[0]]!r} is {block[rows[0], columns[0]]:g} in sample "
-                f"{cohort.samples.index[columns[0]]!r}, but values of `scale: {scale}` are never "
+                f"Gene {cohort.genes[genes][rows[0]]!r} is {block[rows[0], columns[0]]:g} in "
+                f"sample {cohort.samples.index[columns[0]]!r}, but `scale: {scale}` is never "
                 "negative. Use `scale: log` or `scale: other` to take them as they are."
             )
 
@@ -128,5 +128,5 @@ class Prepared:
         return type(block)((ratios, block.indices, block.indptr), shape=block.shape)
 
 
-def _stored(block: Block) -> Floats:
+def _stored(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.data

@@ -70,19 +70,3 @@ def column_text(column: pd.Series | pd.Index) -> list[str]:
     codes, distinct = pd.factorize(column)
     texts = [*map(cell_text, np.asarray(distinct) if distinct.dtype.kind == "f" else distinct), ""]
     return np.array(texts, dtype=object)[codes].tolist()  # a missing cell has the code -1
-
-
-def make_unique(names: list[str]) -> list[str]:
-    """The second `TP53` becomes `TP53~2`, which no Ensembl version or real symbol resembles."""
-    taken = set(names)
-    if len(taken) == len(names):
-        return names
-    last: dict[str, int] = {}
-    unique = []
-    for name in names:
-        copy = last.get(name, 0) + 1
-        while copy > 1 and f"{name}~{copy}" in taken:
-            copy += 1
-        last[name] = copy
-        unique.append(name if copy == 1 else f"{name}~{copy}")
-    return unique

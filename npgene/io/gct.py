@@ -4,8 +4,8 @@ import re
 from contextlib import closing
 from itertools import islice
 
+from npgene.cohort.names import make_unique
 from npgene.errors import InputError
-from npgene.io.cells import make_unique
 from npgene.io.collector import Collector
 from npgene.io.delimited import DelimitedTable
 from npgene.io.files import Lines, text_lines

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from npgene.cohort.names import make_unique
 from npgene.errors import InputError, listing
 from npgene.io.any_table import open_table
-from npgene.io.cells import fold, heads_genes, make_unique
+from npgene.io.cells import fold, heads_genes
 from npgene.io.files import first_line, kind_of, text_lines
 from npgene.io.header import is_comment, reach, split
 from npgene.io.notes import Notes

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from npgene.arrays import Bools
+from npgene.cohort.names import make_unique
 from npgene.errors import InputError, listing
-from npgene.io.cells import fold, heads_genes, is_number, make_unique
+from npgene.io.cells import fold, heads_genes, is_number
 from npgene.io.notes import Notes
 from npgene.io.request import Request
 from npgene.io.sheet import Columns

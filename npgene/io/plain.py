@@ -3,10 +3,11 @@
 from contextlib import closing
 from itertools import compress
 
+from npgene.cohort.names import make_unique
 from npgene.errors import InputError, listing
 from npgene.io import columns
 from npgene.io.any_table import open_table
-from npgene.io.cells import heads_names, is_number, make_unique
+from npgene.io.cells import heads_names, is_number
 from npgene.io.collector import Collector
 from npgene.io.delimited import DelimitedTable
 from npgene.io.genes import are_genes, is_summary, keep_genes, no_such_feature_column, select

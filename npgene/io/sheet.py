@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from npgene.cohort.names import make_unique
 from npgene.errors import InputError, listing
 from npgene.io.any_table import open_table
-from npgene.io.cells import heads_samples, make_unique
+from npgene.io.cells import heads_samples
 from npgene.io.cls import is_cls, read_cls
 from npgene.io.files import first_line, kind_of
 from npgene.io.geo_samples import is_series_matrix, read_description

@@ -27,8 +27,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
         content = yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
         raise InputError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: {getattr(error, 'problem', error)}. "
+            f"{place}: {getattr(error, 'problem', error)}. "
             "Write each `key: value` once, indent with spaces, and put quotes around text that "
             "holds a colon or begins with a sign."
         ) from error

@@ -3,12 +3,13 @@
 import inspect
 import logging
 import os
-from collections.abc import Callable
+import pkgutil
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from npgene.errors import InputError
+from npgene.pipeline.process import collect_rarely
 
 log = logging.getLogger("npgene")
 
@@ -17,8 +18,9 @@ class Files(SimpleNamespace):
     """A rule's named inputs or outputs: each a Path, or a list of them where there may be none."""
 
 
-def run_step(step: Callable[..., None], job: Any) -> None:
-    """Call `step` with those of the job's inputs, outputs, params and wildcards that it names."""
+def run_step(name: str, job: Any) -> None:
+    """Import a step and call it with the inputs, outputs, params and wildcards that it names."""
+    collect_rarely()
     logging.basicConfig(
         filename=job.log[0], filemode="w", encoding="utf-8", format="%(message)s", force=True
     )
@@ -32,7 +34,8 @@ def run_step(step: Callable[..., None], job: Any) -> None:
         **dict(job.wildcards.items()),
     }
     try:
-        step(**{name: offered[name] for name in inspect.signature(step).parameters})
+        step = pkgutil.resolve_name(name)
+        step(**{key: offered[key] for key in inspect.signature(step).parameters})
     except (InputError, OSError) as error:
         log.error("error: %s", " ".join(str(error).splitlines()))
         raise SystemExit(1) from None

@@ -5,7 +5,6 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import NoReturn
 
 from npgene.errors import InputError
 from npgene.io.yaml_file import read_yaml
@@ -24,12 +23,12 @@ _SAY_WHERE = (
 _CHANGE_CONFIG = ("--config", "-C", "--directory", "-d")
 
 
-def run_workflow(config: Path, arguments: list[str]) -> NoReturn:
-    """Become Snakemake, so that signals reach it and its exit code is ours."""
+def run_workflow(config: Path, arguments: list[str]) -> None:
+    """Hand this process over to Snakemake's own command line, which exits when it is done."""
     content = read_yaml(config)
     if not any(argument.startswith(_CHANGE_CONFIG) for argument in arguments):
         resolved(content)
-    command = [sys.executable, "-m", "snakemake", "--configfile", str(config.absolute())]
+    command = ["--configfile", str(config.absolute())]
     command += ["--snakefile", str(bundled("workflow/Snakefile")), "--scheduler", "greedy"]
     # The workflow locks its outdir itself, with a lock that a killed run does not leave behind.
     command += ["--nolock", "--rerun-incomplete"]
@@ -42,8 +41,10 @@ def run_workflow(config: Path, arguments: list[str]) -> NoReturn:
     for variable, default in (("XDG_CACHE_HOME", "~/.cache"), ("XDG_CONFIG_HOME", "~/.config")):
         if not _is_writable(Path(os.environ.get(variable) or default).expanduser()):
             os.environ[variable] = str(Path(".snakemake/home").absolute())
-    sys.stdout.flush()
-    os.execv(sys.executable, command + arguments)
+    from snakemake.cli import main
+
+    sys.argv = ["snakemake", *command, *arguments]
+    main(sys.argv[1:])
 
 
 def _is_writable(folder: Path) -> bool:

@@ -23,7 +23,7 @@ def read_input(
 ) -> Cohort:
     from npgene.io.cohort import read_cohort
 
-    options = {key: settings.get(key) for key in READER_KEYS}
+    options: dict[str, Any] = {key: settings.get(key) for key in READER_KEYS}
     cohort = read_cohort(expression, samples, store=store, **options, **more)
     check_scale(cohort, settings["scale"])
     return cohort

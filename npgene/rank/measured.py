@@ -42,10 +42,10 @@ class Facts(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Facts"]) -> "Facts":
-        return cls(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+        return cls._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
 
     def at(self, which: Ints) -> "Facts":
-        return Facts(*(column[which] for column in self))
+        return Facts._make(column[which] for column in self)
 
 
 class Measured(NamedTuple):

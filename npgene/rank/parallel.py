@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 from npgene.rank.settings import check_count
 
 Task = TypeVar("Task")
@@ -23,6 +25,9 @@ def thread_count(threads: int | None) -> int:
 def run_all(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int, title: str
 ) -> list[Result]:
+    # Once glibc has freed this much at a time, it stops handing each block's memory back to the
+    # kernel, only to fault it in again for the next.
+    np.empty(30 << 20, np.uint8)
     pool = ThreadPoolExecutor(threads)
     try:
         results: Iterable[Result] = pool.map(work, tasks) if threads > 1 else map(work, tasks)

@@ -1,6 +1,7 @@
 """Plots of the top features. Each is None where it has nothing to show."""
 
 from itertools import cycle, product
+from operator import itemgetter
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -38,7 +39,9 @@ def values_by_class(findings: Findings) -> Figure | None:
                     )
                     cutoffs[f"cutoff at α = {each['alpha']:g}"] = line
         ax.set(xlim=(low, high), ylim=(1.5, -0.5), yticks=[], title=short(feature.name, 30))
-        ax.set_xlabel(findings.showcase.unit if feature.by_value else "score", labelpad=1)
+        unit = findings.showcase.unit if feature.by_value else "score"
+        uncertified = len(findings.showcase.certified) and not feature.certified
+        ax.set_xlabel(f"{unit} (not certified)" if uncertified else unit, labelpad=1)
         ax.locator_params(axis="x", nbins=5)
         ax.spines["left"].set_visible(False)
     names = short(classes.protected, 30, 1), short(classes.other, 30, 1)
@@ -74,7 +77,7 @@ def bands(findings: Findings) -> Figure | None:
         return None
     figure, axes = panels(len(features), 4, 2.4, 2)
     for ax, feature in zip(axes, features, strict=True):
-        alpha, lower, upper = np.array(feature.certified[0]["band"])
+        alpha, lower, upper = np.array(min(feature.certified, key=itemgetter("alpha"))["band"])
         steps = np.append(alpha, 1), np.append(lower, lower[-1]), np.append(upper, upper[-1])
         ax.fill_between(*steps, step="post", color=COLOURS[0], alpha=0.25, linewidth=0)
         ax.step(*steps[:2], where="post", color=COLOURS[0], linewidth=1.2)

@@ -13,6 +13,7 @@ from npgene.report.style import COLOURS, GREY, INK, panels, short
 
 _TOP = 15
 _MOVERS = 5
+_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _DIRECTIONS = {"higher": ("^", COLOURS[1]), "lower": ("v", COLOURS[0]), "mixed": ("o", INK)}
 
 
@@ -101,19 +102,21 @@ def against_size(findings: Findings) -> Figure | None:
         x, y = rows["n_genes_found"].to_numpy(), findings.loss(rows).to_numpy()
         ax.plot(x, y, ".", color=INK, markersize=5 if len(x) < 500 else 2, label="gene sets")
         if len(random := _chance(ranking, alpha, "size").groupby("size")["loss"]):
-            low, middle, high = (random.quantile(q) for q in (0.05, 0.5, 0.95))
+            levels = random.quantile([0.05, 0.5, 0.95]).unstack()
+            low, middle, high = np.repeat(levels.to_numpy().T, 2, axis=1)
+            # Each step spans the sizes that its random sets stand for.
+            sizes = np.sort(np.outer(levels.index, [0.9, 1.11]), axis=None)
             label = "random sets: median and middle 90%"
-            ax.fill_between(low.index, low, high, color=GREY, alpha=0.3, linewidth=0, label=label)
-            ax.plot(middle.index, middle, "_-", color=GREY)
+            ax.fill_between(sizes, low, high, color=GREY, alpha=0.3, linewidth=0, label=label)
+            ax.plot(sizes, middle, color=GREY)
         ax.set(xscale="log", title=f"α = {alpha:g}", xlabel="Genes found in the set")
         ax.set_ylabel(short(findings.criterion, 30))
-        ax.set_xticks(
-            [size for size in (2, 5, 10, 20, 50, 100, 200, 500, 1000) if x.min() <= size <= x.max()]
-            or x[:1]
-        )
+        ax.set_xticks([size for size in _SIZES if x.min() <= size <= x.max()] or x[:1])
         _plain_ticks(ax.xaxis)
-        for i, colour in enumerate([COLOURS[0]] * min(_MOVERS, len(x))):
-            ax.annotate(str(i + 1), (x[i], y[i]), (3, 2), textcoords="offset points", color=colour)
+        for i in range(min(_MOVERS, len(x))):
+            ax.annotate(
+                str(i + 1), (x[i], y[i]), (3, 2), textcoords="offset points", color=COLOURS[0]
+            )
         ax.plot(x[:_MOVERS], y[:_MOVERS], "o", color=COLOURS[0], markersize=4)
         key = "\n".join(
             f"{i}  {short(name, 36)}" for i, name in enumerate(rows["feature"][:_MOVERS], 1)
@@ -137,7 +140,7 @@ def _name_points(ax: Axes, x: Any, y: Any, names: Any, colour: str, sign: int) -
     """Names stand in a column in the empty corner on their side, so that none covers another."""
     ax.plot(x, y, "o", color=colour, markersize=4)
     line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": (sign < 0, 0.5)}
-    for row, i in enumerate(np.argsort(y)):
+    for row, i in enumerate(np.argsort(x * y)):
         place = (0.8, 0.04 + 0.055 * row) if sign > 0 else (0.2, 0.74 + 0.055 * row)
         ax.annotate(
             short(names[i], 16, 1),

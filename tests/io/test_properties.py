@@ -9,8 +9,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from npgene.cohort.names import make_unique
 from npgene.errors import InputError
-from npgene.io.cells import make_unique
 from npgene.io.cohort import read_cohort
 from npgene.io.gene_sets import read_gene_sets
 from npgene.io.numbers import parse_numbers

@@ -1,11 +1,3 @@
-def with_sets(path):
-    return path if GENE_SETS else []
-
-
-def with_holdout(path):
-    return path if "holdout" in SETTINGS else []
-
-
 rule certify:
     input:
         cohort=rules.prepare.output.cohort,

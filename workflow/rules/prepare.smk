@@ -62,7 +62,6 @@ rule match_sets:
         mem_mb=memory,
         runtime=minutes(per_gb=0.1),
     params:
-        files=lambda wildcards: GENE_SETS["files"],
         stamps=stamps(*GENE_SETS.get("files", [])),
         version=VERSION,
     script:

@@ -50,6 +50,14 @@ def settings_of_one_contrast(wildcards):
     return SETTINGS | {"contrasts": {name: SETTINGS["contrasts"][name]}}
 
 
+def with_sets(path):
+    return path if GENE_SETS else []
+
+
+def with_holdout(path):
+    return path if "holdout" in SETTINGS else []
+
+
 def user_files(*paths):
     """The user's files, as an input function so that braces in their names stay text."""
     return lambda wildcards: [path for path in paths if path is not None]

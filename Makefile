@@ -1,0 +1,42 @@
+# Each target sets up what it needs in .venv. Pass Snakemake options as in: make run ARGS=-n
+PYTHON ?= python3
+CONFIG ?= config/config.yaml
+BIN := .venv/bin
+
+.PHONY: run test lint test-slurm bench
+
+run: .venv/installed
+	$(BIN)/npgene run "$(CONFIG)" $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+# Slurm's plugin has an environment of its own: with it, every Snakemake start looks for a cluster.
+test-slurm: .venv/installed-dev .venv-slurm/installed
+	$(BIN)/pytest -m slurm tests/workflow/test_slurm.py
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.others
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -m compileall -q npgene
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+.venv-slurm/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-slurm
+	.venv-slurm/bin/pip install --quiet --constraint constraints.txt --editable ".[slurm]"
+	touch $@

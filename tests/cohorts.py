@@ -1,0 +1,64 @@
+"""Small cohorts, in memory and on disk."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import yaml
+
+
+def cohort(n_protected=80, n_other=80, genes=30, seed=0):
+    """Counts, samples × genes, and labels. g0 is higher in Tumour, g1 lower, g2 more spread."""
+    rng = np.random.default_rng(seed)
+    index = pd.Index([f"s{i}" for i in range(n_protected + n_other)], name="sample")
+    y = pd.Series(
+        rng.permutation(["Tumour"] * n_protected + ["Normal"] * n_other), index, name="tissue"
+    )
+    logs = rng.normal(0, 0.3, (len(y), genes))
+    tumour = (y == "Tumour").to_numpy()
+    logs[tumour, :3] = logs[tumour, :3] * [1, 1, 4] + [1.2, -1, 0]
+    counts = rng.poisson(np.exp(logs + np.linspace(3, 7, genes)))
+    return pd.DataFrame(counts, index, [f"g{i}" for i in range(genes)]), y
+
+
+def write_project(folder, X=None, y=None, sets=None, **config):
+    """The files of a run and their config.yaml, whose content is returned."""
+    if X is None:
+        X, y = cohort()
+    X.T.rename_axis("gene").to_csv(folder / "counts.tsv", sep="\t")
+    y.to_csv(folder / "samples.tsv", sep="\t")
+    base = {"expression": "counts.tsv", "samples": "samples.tsv", "scale": "counts", "alpha": [0.2]}
+    base["contrasts"] = {"tumour": {"column": "tissue", "protected": "Tumour"}}
+    if sets:
+        lines = ["\t".join([name, "", *genes]) + "\n" for name, genes in sets.items()]
+        (folder / "sets.gmt").write_text("".join(lines))
+        base["gene_sets"] = {"files": ["sets.gmt"]}
+    return write_config(folder, base | config)
+
+
+def write_config(folder, config, name="config.yaml"):
+    (folder / name).write_text(yaml.safe_dump(config, sort_keys=False))
+    return config
+
+
+def npgene_command(folder, *arguments, check=True, module="npgene"):
+    """Run the command in a process of its own."""
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert (done.returncode == 0) == check, done.stderr
+    return done
+
+
+def read_tsv(path):
+    return pd.read_csv(path, sep="\t", float_precision="round_trip")
+
+
+def tables(folder):
+    """The bytes of every table and classifier under a folder."""
+    files = [*folder.rglob("*.tsv"), *folder.rglob("classifiers/*.json")]
+    assert files
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+SETS = {"signal": [f"g{i}" for i in range(6)], "noise": [f"g{i}" for i in range(10, 18)]}

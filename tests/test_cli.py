@@ -1,0 +1,107 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import npgene
+from npgene.cli import main
+from tests.cohorts import SETS, cohort, read_tsv, write_config, write_project
+
+RANK = "rank counts.tsv --samples samples.tsv --column tissue --protected Tumour --scale counts"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("npgene.cli.collect_rarely", lambda: None)
+    write_project(tmp_path)
+
+    def run(command, code=0):
+        assert main(command.split()) == code
+        sys.stdout.flush()
+        return capfd.readouterr()
+
+    return run
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "npgene", "rank", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--protected" in done.stdout and "argparse" in done.stderr
+    assert not any(name in done.stderr for name in ("numpy", "pandas", "snakemake", "yaml"))
+
+
+def test_rank_prints_the_python_table(run):
+    X, y = cohort()
+    out, err = run(RANK + " --alpha 0.1 --alpha 0.2 --costs 3 1")
+    prepared = np.log2(X.div(X.sum(axis=1), axis=0) * 1e6 + 1)
+    expected = npgene.rank_genes(prepared, y, protected="Tumour", alpha=[0.1, 0.2], costs=(3, 1))
+    assert_frame_equal(read_tsv(io.StringIO(out)), expected, check_dtype=False, check_exact=True)
+    assert "ranking: 80 Tumour and 80 Normal" in err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("counts.tsv", "absent.tsv", "absent.tsv, which does not exist"),
+        ("Tumour", "Tumor", "Its labels are"),
+        ("tissue", "organ", "They have 'sample', 'tissue'"),
+        ("--samples samples.tsv", "", "Give a sample sheet"),
+        ("--scale counts", "--scale tpm", "counts, linear, log or other"),
+        ("--scale", "--alpha 0.001 --scale", "They resolve alpha = 0.0244"),
+        ("--scale", "--where tissue=Tumour --scale", "two classes"),
+    ],
+)
+def test_a_mistake_is_one_line(run, old, new, message):
+    out, err = run(RANK.replace(old, new), code=1)
+    assert out == "" and err.count("\n") == 1 and message in err
+
+
+def test_check_shows_what_is_within_reach(run, tmp_path):
+    config = write_project(tmp_path, sets=SETS, holdout={"fraction": 0.5}, alpha=[0.1, 0.05, 0.01])
+    out = run("check config.yaml").out
+    for line in (
+        "sets: 2 sets; 14 of their 14 members found",
+        "holdout: 40 Tumour and 40 Normal",
+        "ranking can reach alpha = 0.0477",
+        "certification can reach alpha = 0.0722",
+        "alpha = 0.1: ranked; 3 of 10 certified",
+        "alpha = 0.01: too few samples to rank",
+    ):
+        assert line in out
+    write_config(tmp_path, config | {"alpha": 0.05})
+    assert "The holdout is too small" in run("check config.yaml", code=1).err
+
+
+def test_predict_calls_one_sample_and_judges_a_cohort(run, tmp_path):
+    X, y = cohort()
+    result = npgene.rank_and_certify(X, y, protected="Tumour", alpha=0.2, scale="counts")
+    classifier = result.classifiers[result.certified["classifier"][0]]
+    classifier.save("c.json")
+    out, err = run("predict c.json counts.tsv --samples samples.tsv")
+    expected = npgene.predict(classifier, X, y)
+    assert_frame_equal(read_tsv(io.StringIO(out)), expected.calls, check_exact=True)
+    assert str(expected.performance) in err
+    for one in (X[3:4], X[3:4].T):
+        one.to_csv("one.csv")
+        out, err = run("predict c.json one.csv")
+        assert read_tsv(io.StringIO(out)).iloc[0].tolist() == expected.calls.iloc[3].tolist()
+        assert err == ""
+    assert "cannot be read as a classifier" in run("predict samples.tsv one.csv", code=1).err
+
+
+def test_a_table_may_carry_its_own_numeric_labels(run):
+    X, y = cohort()
+    X.assign(label=(y == "Tumour") * 1).to_csv("table.csv")
+    out = run("rank table.csv --column label --protected 1 --scale counts").out
+    assert out == run(RANK).out
+
+
+def test_init_overwrites_nothing(run):
+    assert "Wrote new/config.yaml" in run("init new").out
+    assert "exists" in run("init", code=1).err
+    assert len(pd.read_csv("samples.tsv", sep="\t")) == 160

@@ -1,0 +1,103 @@
+import hashlib
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import npgene
+from tests.cohorts import npgene_command, read_tsv, tables
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(
+    ("contrast", "markers"),
+    [("basal", {"ESR1", "MLPH", "TBC1D9"}), ("luminal_b", {"ELN", "KRT14"})],
+)
+def test_known_markers_are_near_the_top(demo, contrast, markers):
+    genes = read_tsv(demo / "results" / contrast / "genes.tsv")
+    assert markers <= set(genes.query("alpha == 0.1 and rank <= 10")["feature"])
+    assert markers <= set(genes.query("alpha == 0.05 and rank <= 20")["feature"])
+    assert len(list((demo / "results" / contrast / "plots").glob("*.p[nd][gf]"))) == 16
+
+
+def test_python_gives_the_workflows_results(demo):
+    example, results = demo / "config/example", demo / "results/luminal_b"
+    data = npgene.read_expression(example / "expression.tsv.gz", example / "samples.tsv")
+    data = data[data.obs["subtype"].isin(["LumA", "LumB"])]
+    sets = npgene.read_gene_sets(example / "hallmark.gmt")
+    options = {"protected": "LumB", "alpha": [0.1, 0.05], "permutations": "auto"}
+    result = npgene.rank_and_certify(data, "subtype", sets, **options)
+    for name in ("genes", "gene_sets", "certified"):
+        ours, theirs = getattr(result, name), read_tsv(results / f"{name}.tsv")
+        for column in theirs.columns.drop("collection", errors="ignore"):
+            assert ours[column].dropna().tolist() == theirs[column].dropna().tolist(), column
+
+
+def test_predict_on_the_holdout_reproduces_the_certified_table(demo):
+    results = demo / "results/basal"
+    samples = read_tsv(results / "samples.tsv").set_index("sample")
+    for row in read_tsv(results / "certified.tsv").iloc[[0, 6]].itertuples():
+        labels = (
+            "--samples",
+            results / "samples.tsv",
+            "--column",
+            "class",
+            "--where",
+            "role=holdout",
+        )
+        done = npgene_command(
+            demo, "predict", results / row.classifier, "config/example/expression.tsv.gz", *labels
+        )
+        calls = read_tsv(io.StringIO(done.stdout)).set_index("sample")["call"]
+        luminal = samples["class"][calls.index] != "Basal"
+        assert (calls[luminal] == "Basal").mean() == row.holdout_type2_error > 0
+        assert (calls[~luminal] == "Basal").all()
+
+
+def test_provenance(demo):
+    provenance = json.loads((demo / "results/basal/provenance.json").read_text())
+    assert len(provenance["sha256"]) == 3
+    for name, digest in provenance["sha256"].items():
+        assert hashlib.sha256((demo / name).read_bytes()).hexdigest() == digest
+    assert (provenance["seed"], provenance["config"]["splits"]) == (0, 11)
+    assert provenance["versions"]["npgene"] == npgene.__version__
+
+
+def test_the_root_snakefile_has_the_example_as_its_default(demo):
+    done = npgene_command(demo, "-s", ROOT / "Snakefile", "-n", "-F", module="snakemake")
+    assert "results/luminal_b/report.html" in done.stdout + done.stderr
+
+
+def test_snakemakes_own_report(demo):
+    npgene_command(demo, "run", "config/config.yaml", "--report", "all.zip")
+    with zipfile.ZipFile(demo / "all.zip") as report:
+        assert sum(name.endswith("top_genes.png") for name in report.namelist()) == 2
+
+
+def test_a_wheel_runs_in_a_folder_with_a_space_and_without_a_home(demo, tmp_path):
+    """The libraries are borrowed from this environment; npgene comes from the wheel alone."""
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    venv = tmp_path / "my env"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    packages = next(venv.glob("lib/*/site-packages"))
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), packages, "zip")
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    before = {file for file in packages.rglob("*") if "__pycache__" not in file.parts}
+    environment = {"PATH": os.defpath, "HOME": os.devnull, "TMPDIR": str(tmp_path)}
+    command = [venv / "bin/python", "-m", "npgene", "demo", "my demo"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert tables(tmp_path / "my demo/results") == tables(demo / "results")
+    assert {file for file in packages.rglob("*") if "__pycache__" not in file.parts} == before

@@ -1,0 +1,197 @@
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import npgene
+from tests.cohorts import (
+    SETS,
+    cohort,
+    npgene_command,
+    read_tsv,
+    tables,
+    write_config,
+    write_project,
+)
+
+ROOT = Path(__file__).parents[2]
+PRESENT = {"certify", "plots", "report"}
+GENES, SETS_ = {"rank_genes", "merge_genes"}, {"rank_sets", "merge_sets"}
+CONTRAST = {"split_samples"} | GENES | SETS_ | PRESENT
+RUN = [sys.executable, "-m", "npgene", "run"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    config = write_project(folder, sets=SETS, holdout={"fraction": 0.5}, top=2, permutations=3)
+    npgene_command(folder, "run", "config.yaml")
+    return folder, config
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy of a finished run, with its config."""
+    shutil.copytree(finished[0], tmp_path, dirs_exist_ok=True)
+    return tmp_path, finished[1]
+
+
+def due(folder):
+    """The rules that a run would start, and for which contrasts."""
+    done = npgene_command(folder, "run", "config.yaml", "-n")
+    text = done.stdout + done.stderr
+    return set(re.findall(r"(?m)^rule (\w+):", text)) - {"all"}, set(
+        re.findall(r"contrast=(\w+)", text)
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "rules"),
+    [
+        ({}, set()),
+        ({"top": 1}, PRESENT),
+        ({"alpha": [0.3]}, CONTRAST),
+        ({"seed": 1}, CONTRAST),
+        ({"genes": {"scorer": "cutoff"}}, GENES | PRESENT),
+        ({"gene_sets": {"files": ["sets.gmt"], "scorer": "mean"}}, SETS_ | PRESENT),
+    ],
+)
+def test_a_changed_setting_reruns_what_it_affects(project, change, rules):
+    write_config(project[0], project[1] | change)
+    assert due(project[0])[0] == rules
+
+
+def test_a_new_contrast_leaves_the_others_alone(project):
+    folder, config = project
+    contrasts = config["contrasts"] | {"normal": {"column": "tissue", "protected": "Normal"}}
+    write_config(folder, config | {"contrasts": contrasts})
+    assert due(folder) == (CONTRAST, {"normal"})
+
+
+def test_an_input_reruns_what_reads_it_even_when_replaced_by_an_older_file(project):
+    folder, _ = project
+    (folder / "sets.gmt").write_text("new\t\tg1\tg2\tg3\tg4\tg5\n")
+    assert due(folder)[0] == {"match_sets"} | SETS_ | PRESENT
+    cohort(seed=1)[0].T.to_csv(folder / "counts.tsv", sep="\t")
+    os.utime(folder / "counts.tsv", (1e9, 1e9))
+    assert due(folder)[0] == {"prepare", "match_sets"} | CONTRAST
+
+
+def test_a_new_version_reruns_everything(project):
+    folder, _ = project  # `python -m` takes the package from the working directory
+    shutil.copytree(ROOT / "npgene", folder / "npgene")
+    for name in ("workflow", "scripts"):
+        (folder / name).symlink_to(ROOT / name)
+    assert due(folder)[0] == set()
+    source = folder / "npgene/__init__.py"
+    source.write_text(source.read_text().replace(npgene.__version__, "99.0"))
+    assert due(folder)[0] == {"prepare", "match_sets"} | CONTRAST
+
+
+def test_nothing_stale_is_left(project):
+    folder, config = project
+    results = folder / "results/tumour"
+    write_config(folder, config | {"top": 1})
+    npgene_command(folder, "run", "config.yaml")
+    files = {f"classifiers/{file.name}" for file in results.glob("classifiers/*.json")}
+    assert files == set(read_tsv(results / "certified.tsv")["classifier"]) and len(files) == 2
+    write_config(folder, {k: v for k, v in config.items() if k not in ("holdout", "gene_sets")})
+    npgene_command(folder, "run", "config.yaml")
+    left = {file.name for file in results.iterdir()}
+    assert left == {"genes.tsv", "samples.tsv", "plots", "report.html", "provenance.json"}
+    assert not (results / "plots/bands.png").exists()
+
+
+def test_the_holdouts_values_change_no_byte_of_the_rankings(project):
+    folder, _ = project
+    before, (X, _) = tables(folder / "results/tumour"), cohort()
+    X[(read_tsv(folder / "results/tumour/samples.tsv")["role"] == "holdout").to_numpy()] += 30
+    X.T.to_csv(folder / "counts.tsv", sep="\t")
+    npgene_command(folder, "run", "config.yaml")
+    after = tables(folder / "results/tumour")
+    unchanged = {name for name in before if before[name] == after[name]}
+    assert unchanged == {"genes.tsv", "gene_sets.tsv", "samples.tsv"}
+
+
+def test_two_runs_at_once_with_other_shards_and_threads_give_the_same_bytes(project):
+    folder, config = project
+    runs = []
+    for shards in (1, 5):
+        write_config(
+            folder, config | {"shards": shards, "outdir": f"out {shards}"}, f"{shards}.yaml"
+        )
+        runs.append(subprocess.Popen([*RUN, f"{shards}.yaml", "--cores", "3"], cwd=folder))
+    assert [run.wait() for run in runs] == [0, 0]
+    assert tables(folder / "out 1") == tables(folder / "out 5") == tables(folder / "results")
+
+
+def test_a_run_killed_in_each_rule_ends_with_the_same_tables(project):
+    folder, _ = project
+    expected = tables(folder / "results")
+    shutil.rmtree(folder / "results")
+    killed = set()
+    while True:
+        options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+        with subprocess.Popen([*RUN, "config.yaml", "--cores", "1"], cwd=folder, **options) as run:
+            rule = None
+            for line in run.stderr:
+                rule = started[1] if (started := re.match(r"localrule (\w+):", line)) else rule
+                if (log := re.match(r" +log: (.*)", line)) and rule not in killed:
+                    while not (folder / log[1]).exists():  # the step opens it as it begins
+                        assert run.poll() is None
+                    os.killpg(run.pid, signal.SIGKILL)
+                    killed.add(rule)
+                    break
+        if run.returncode != -signal.SIGKILL:
+            break
+    assert run.returncode == 0 and killed == {"prepare", "match_sets"} | CONTRAST
+    assert tables(folder / "results") == expected
+
+
+def test_a_second_run_into_the_same_outdir_is_refused(project):
+    import fcntl
+
+    folder, config = project
+    before = tables(folder / "results")
+    write_config(folder, config | {"top": 1})
+    with (folder / "results/.work/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "Another run" in npgene_command(folder, "run", "config.yaml", check=False).stderr
+    assert tables(folder / "results") == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("counts.tsv", "\ng7\t", "\ng7\toops", "oops"),
+        ("config.yaml", "protected: Tumour", "protected: Tumor", "Its labels are"),
+        ("config.yaml", "fraction: 0.5", "fraction: 0.1", "holdout is too small"),
+        ("sets.gmt", "\tg", "\tx", "sets name genes like 'x0'"),
+    ],
+)
+def test_bad_input_shows_one_message_and_leaves_earlier_results(project, file, old, new, message):
+    folder, _ = project
+    before = tables(folder / "results")
+    (folder / file).write_text((folder / file).read_text().replace(old, new))
+    done = npgene_command(folder, "run", "config.yaml", check=False)
+    assert done.stderr.count("npgene: error:") == 1 and message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert tables(folder / "results") == before
+
+
+def test_as_a_module_of_another_workflow(project):
+    folder, _ = project
+    (folder / "Snakefile").write_text(
+        f'configfile: "config.yaml"\n'
+        f'module npgene:\n    snakefile: "{ROOT}/workflow/Snakefile"\n'
+        f'    config: config | {{"outdir": "mine"}}\n'
+        f"use rule * from npgene as npgene_*\n"
+        f"rule mine:\n    default_target: True\n    input: rules.npgene_all.input\n"
+    )
+    npgene_command(folder, "--cores", "2", module="snakemake")
+    assert tables(folder / "mine") == tables(folder / "results")
