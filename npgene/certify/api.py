@@ -11,7 +11,7 @@ import pandas as pd
 from npgene.certify.classifier import Classifier
 from npgene.certify.prediction import Labelling, Prediction, predict_cohort
 from npgene.cohort.contrast import assign
-from npgene.cohort.in_memory import cohort_from, labelled_cohort, subject_column
+from npgene.cohort.in_memory import cohort_from, label_column, labelled_cohort, subject_column
 from npgene.errors import InputError
 
 
@@ -127,6 +127,6 @@ def predict(
             if name and name in X.obs
         )
         columns = {name: name for name in carried} | columns
-    label = None if y is None else y if isinstance(y, str) else "y"
+    label = None if y is None else label_column(y)
     cohort = cohort_from(X, layer, "other", columns | ({label: y} if label else {}))
     return predict_cohort(classifier, cohort, Labelling(label, protected, who))

@@ -83,4 +83,4 @@ def _fit_set(name: str, X: Floats, other: Bools) -> ScoreFunction:
     score_set(np.arange(len(values)), name == "lda", sheet, room, np.nan)
     weights = room.weights[:, 0] / scale
     # The kernel's scores average to the score at the genes' means.
-    return Weights(weights, float(room.scores[:, 0].mean(dtype=np.float64) - weights @ centre))
+    return Weights(weights, float(room.scores[:, 0].mean(dtype=np.float64) - sum(weights * centre)))

@@ -13,6 +13,8 @@ from npgene.cohort.names import make_unique
 from npgene.cohort.normalise import check_scale, library_sizes
 from npgene.errors import InputError, listing
 
+_TAKEN = ("subject", "holdout")
+
 
 def cohort_from(X: Any, layer: str | None, scale: str, columns: dict[str, Any]) -> Cohort:
     """X is samples × genes. Each column has a value per sample, or names one of `X.obs`."""
@@ -57,10 +59,16 @@ def labelled_cohort(
     """The cohort, and the contrast of the protected class against every other label."""
     if y is None:
         raise InputError("y must give each sample's label.")
-    label = y if isinstance(y, str) else "y"
+    label = label_column(y)
     who, columns = subject_column(subject)
     cohort = cohort_from(X, layer, scale, {label: y, **columns, **more})
     return cohort, Contrast(label, protected, subject=who)
+
+
+def label_column(y: Any) -> str:
+    """The name that the labels go by, in messages and in an exported classifier."""
+    name = y if isinstance(y, str) else getattr(y, "name", None)
+    return name if name is y or (isinstance(name, str) and name not in _TAKEN) else "y"
 
 
 def subject_column(subject: Any) -> tuple[str | None, dict[str, Any]]:

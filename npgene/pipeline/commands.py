@@ -73,6 +73,8 @@ def predict(classifier_file: Path, source: Config, labels: dict[str, Any]) -> No
     sys.stdout.flush()
     for part in (*prediction.notes, *filter(None, [prediction.performance])):
         print(part, file=sys.stderr)
+    if "samples" in source and not prediction.performance:
+        print("To judge these calls, name the sheet's labels with --column.", file=sys.stderr)
 
 
 @contextmanager

@@ -45,9 +45,9 @@ def read_sets(files: list[Path], cohort: Cohort) -> gene_sets.GeneSets:
 def prepare(
     inputs: Files, outputs: Files, settings: dict[str, Any], label_columns: list[str], threads: int
 ) -> None:
-    expression, samples = inputs.expression[0], next(iter(inputs.samples), None)
+    expression, samples = inputs.expression, inputs.samples or None
     with ThreadPoolExecutor(1) as pool:
-        checksums = pool.submit(_checksums, [*inputs.expression, *inputs.samples])
+        checksums = pool.submit(_checksums, [expression, *filter(None, [samples])])
         more = {"label_columns": label_columns, "threads": threads}
         log_lines(cohort_lines(read_input(expression, samples, settings, outputs.cohort, **more)))
         outputs.checksums.write_text(checksums.result())

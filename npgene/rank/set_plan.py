@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from npgene.arrays import Floats, Ints
+from npgene.arrays import Ints
 from npgene.cohort.gene_sets import GeneSets
 from npgene.errors import InputError
 from npgene.rank.measured import Status
 from npgene.rank.settings import check_count, check_scorer
 
 LARGEST_SET = 2000
-_SIZE_STEP = 1.25  # a random set stands for real ones within 12% of its size
+_SIZE_STEP = 1.25  # a random set stands for real ones within about 12% of its size
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class SetOptions:
         return statuses
 
 
-def size_class(sizes: Ints | Floats) -> Ints:
+def size_class(sizes: Ints) -> Ints:
     """The size of the random sets that sets of these sizes are compared with."""
     steps = np.round(np.log(np.maximum(sizes, 1)) / np.log(_SIZE_STEP))
-    return np.round(_SIZE_STEP**steps).astype(np.int64)
+    return np.where(sizes <= 10, sizes, np.round(_SIZE_STEP**steps)).astype(np.int64)

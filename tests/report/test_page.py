@@ -29,13 +29,13 @@ def results(tmp_path_factory):
         X.rename(columns=GENES),
         y.replace("Tumour", PROTECTED),
         sets,
-        expression="my {counts} $x.tsv",
+        expression="my [counts] $x.tsv",
         contrasts={CONTRAST: {"column": "tissue", "protected": PROTECTED}},
         holdout={"fraction": 0.5},
         outdir="my 'results'",
         top=3,
     )
-    (folder / "counts.tsv").rename(folder / "my {counts} $x.tsv")
+    (folder / "counts.tsv").rename(folder / "my [counts] $x.tsv")
     npgene_command(folder, "run", "config.yaml")
     (page,) = folder.rglob("report.html")
     assert page.parents[1] == folder / "my 'results'" and not list(folder.rglob("x"))

@@ -1,9 +1,14 @@
 import fcntl
+import shlex
 import sys
 import time
 
 STARTED = time.time()
 LOCKS = []
+
+# Snakemake puts the interpreter's path into shell commands as it is, spaces and all.
+if Path(sys.executable).exists():
+    sys.executable = shlex.quote(sys.executable)
 
 
 def lock_outdir():

@@ -1,7 +1,7 @@
 rule prepare:
     input:
-        expression=user_files(SETTINGS["expression"]),
-        samples=user_files(SETTINGS.get("samples")),
+        expression=SETTINGS["expression"],
+        samples=SETTINGS.get("samples", []),
     output:
         cohort=directory(WORK / "cohort"),
         checksums=WORK / "cohort_checksums.json",
@@ -48,7 +48,7 @@ rule split_samples:
 rule match_sets:
     input:
         cohort=rules.prepare.output.cohort,
-        files=user_files(*GENE_SETS.get("files", [])),
+        files=GENE_SETS.get("files", []),
     output:
         sets=WORK / "gene_sets.parquet",
         checksums=WORK / "gene_sets_checksums.json",

@@ -58,11 +58,6 @@ def with_holdout(path):
     return path if "holdout" in SETTINGS else []
 
 
-def user_files(*paths):
-    """The user's files, as an input function so that braces in their names stay text."""
-    return lambda wildcards: [path for path in paths if path is not None]
-
-
 def files_in(path):
     return sorted(each for each in [path, *Path(path).rglob("*")] if each.is_file())
 

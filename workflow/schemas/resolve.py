@@ -39,6 +39,8 @@ def check_files(config: Mapping[str, Any]) -> None:
     named = [(key, config[key]) for key in ("expression", "samples") if key in config]
     named += [("gene_sets.files", path) for path in config.get("gene_sets", {}).get("files", [])]
     for key, path in named:
+        if re.search("[{}]", path):
+            raise ValueError(f"Snakemake takes the braces in {path} for a wildcard. Rename it.")
         if not Path(path).exists():
             raise ValueError(
                 f"`{key}` names {path}, which does not exist. "
