@@ -7,7 +7,6 @@ import argparse
 import gzip
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from anndata.io import sparse_dataset, write_elem
 from pyarrow import csv, parquet
 from scipy import sparse
 
+from benchmarks.timing import best_times
 from npgene.io.cohort import read_cohort
 
 DENSITY = 0.08  # 1,600 of 20,000 genes detected in a cell
@@ -140,27 +140,20 @@ def cases(n_genes: int, n_samples: int, n_cells: int) -> dict[str, Callable[[Pat
     }
 
 
-def best_time(run: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def arrow_table(path: Path) -> pa.Table:
     options = csv.ReadOptions(use_threads=False, block_size=1 << 25)  # larger blocks are faster
     return csv.read_csv(path, options, csv.ParseOptions(delimiter="\t"))
 
 
 def report_time(path: Path, sheet: Path | None) -> None:
-    cells = [best_time(partial(read_cohort, path, sheet, threads=n)) for n in (1, 2)]
+    cells = best_times(*(partial(read_cohort, path, sheet, threads=n) for n in (1, 2)))
     line = f"{path.name:18} {cells[0]:6.2f} s, 2 threads {cells[1]:6.2f} s"
     if ".tsv" in path.name:
         parse = partial(arrow_table, path)
-        array = best_time(lambda: np.array([c.to_numpy() for c in parse().columns[1:]]))
-        line += f"; pyarrow on 1 thread: table {best_time(parse):.2f} s, array {array:.2f} s"
+        table, array = best_times(
+            parse, lambda: np.array([c.to_numpy() for c in parse().columns[1:]])
+        )
+        line += f"; pyarrow on 1 thread: table {table:.2f} s, array {array:.2f} s"
     print(line, flush=True)
 
 

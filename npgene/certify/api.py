@@ -64,7 +64,7 @@ def rank_and_certify(
     scale : "counts" or "linear" to normalise X, as the classifiers will then do with new samples.
     """
     from npgene.certify.calibration import certified_table, certify
-    from npgene.certify.candidates import top_genes, top_sets
+    from npgene.certify.candidates import top_features
     from npgene.certify.capacity import MOST_TOP, check_holdout
     from npgene.rank.api import ranked_genes, ranked_sets, sets_in
     from npgene.rank.set_plan import SetOptions
@@ -88,10 +88,10 @@ def rank_and_certify(
     sets = None if gene_sets is None else sets_in(cohort, gene_sets)
 
     genes, set_table = ranked_genes(ranking, cohort.genes, settings, scorer, threads), None
-    candidates = top_genes(genes, cohort.genes, ranking, scorer, settings, top)
+    candidates = top_features(genes, cohort.genes, ranking, scorer, settings, top)
     if sets is not None:
         set_table = ranked_sets(ranking, cohort.genes, sets, settings, options, threads)
-        candidates += top_sets(set_table, sets, ranking, set_scorer, settings, top)
+        candidates += top_features(set_table, sets, ranking, set_scorer, settings, top)
     certificates = certify(candidates, cohort, contrast, samples, settings, scale, layer)
     exported = {
         each.file: each.classifier for each in certificates if each.file and each.classifier

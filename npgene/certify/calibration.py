@@ -32,7 +32,7 @@ COLUMNS = (
 class HeldOut:
     """A feature on the holdout's samples that have all its genes."""
 
-    values: Floats  # samples × genes
+    values: Floats  # of its first gene
     scores: Floats
     other: Bools
 
@@ -115,8 +115,8 @@ def certified_table(certificates: list[Certificate]) -> pd.DataFrame:
 def _held_out(feature: Feature, holdout: Prepared) -> HeldOut:
     values = holdout.samples_by_genes(feature.rows)
     complete = ~np.isnan(values).any(axis=1)
-    values = values[complete]
-    return HeldOut(values, feature.function.score(values), holdout.units.other[complete])
+    scores = feature.function.score(values)
+    return HeldOut(values[complete, 0], scores[complete], holdout.units.other[complete])
 
 
 def _calibrate(
@@ -144,7 +144,7 @@ def _calibrate(
     else:
         rule = score_rule(classes.protected, feature.scorer_name, names, threshold)
     if exportable:
-        ranges = preparation.ranges | ranges_of(names, feature.values)
+        ranges = preparation.ranges | ranges_of(names, feature.values())
         classifier = Classifier(
             feature=str(feature.name),
             kind=feature.kind,

@@ -1,7 +1,7 @@
 """The top features of a ranking, each with its scorer fitted to all ranking samples."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,6 @@ class Feature:
     def scorer_name(self) -> str:
         return self.scorer if isinstance(self.scorer, str) else type(self.scorer).__name__
 
-    @cached_property
     def values(self) -> Floats:
         """Ranking samples × genes."""
         return self.ranking.samples_by_genes(self.rows)
@@ -39,7 +38,7 @@ class Feature:
     @cached_property
     def function(self) -> Any:
         """The fitted scorer, whose `score` takes samples × genes."""
-        X, other = self.values, self.ranking.units.other
+        X, other = self.values(), self.ranking.units.other
         if self.kind == "gene":
             X, other = X[~np.isnan(X[:, 0])], other[~np.isnan(X[:, 0])]
         if self.scorer_name in GENE_SCORERS + SET_SCORERS:
@@ -67,42 +66,24 @@ class Candidate:
     loss: float  # by the criterion that is ranked by
 
 
-def top_genes(
+def top_features(
     table: pd.DataFrame,
-    genes: pd.Index,
+    among: pd.Index | GeneSets,
     ranking: Prepared,
     scorer: Any,
     settings: Settings,
     top: int,
 ) -> list[Candidate]:
+    """The first rows at each α of the ranked table of these genes, or of these sets."""
+
+    @cache
+    def feature(name: Any) -> Feature:
+        if not isinstance(among, GeneSets):
+            return Feature(name, "gene", scorer, np.array([among.get_loc(name)]), ranking)
+        rows = among.members[among.table["feature"].tolist().index(name)]
+        facts = survey_genes(ranking.excerpt(rows), settings.max_missing, 1)
+        return Feature(name, "set", scorer, rows[facts.status == Status.OK], ranking)
+
     best = table[(table["rank"] <= top).fillna(False)]
-    features = {
-        name: Feature(name, "gene", scorer, np.array([genes.get_loc(name)]), ranking)
-        for name in best["feature"]
-    }
-    return _candidates(best, features, settings)
-
-
-def top_sets(
-    table: pd.DataFrame,
-    sets: GeneSets,
-    ranking: Prepared,
-    scorer: Any,
-    settings: Settings,
-    top: int,
-) -> list[Candidate]:
-    best = table[(table["rank"] <= top).fillna(False)]
-    members, features = dict(zip(sets.table["feature"], sets.members, strict=True)), {}
-    for name in dict.fromkeys(best["feature"]):
-        facts = survey_genes(ranking.excerpt(members[name]), settings.max_missing, 1)
-        usable = members[name][facts.status == Status.OK]
-        features[name] = Feature(name, "set", scorer, usable, ranking)
-    return _candidates(best, features, settings)
-
-
-def _candidates(
-    best: pd.DataFrame, features: dict[Any, Feature], settings: Settings
-) -> list[Candidate]:
-    loss = 1 - best["auc"] if settings.rank_by == "auc" else best[settings.rank_by]
-    rows = zip(best["feature"], best["alpha"], best["rank"], loss, strict=True)
-    return [Candidate(features[name], alpha, int(rank), value) for name, alpha, rank, value in rows]
+    rows = zip(best["feature"], best["alpha"], best["rank"], settings.loss(best), strict=True)
+    return [Candidate(feature(name), alpha, int(rank), loss) for name, alpha, rank, loss in rows]

@@ -10,7 +10,7 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Contrast, Units
 from npgene.cohort.gene_sets import GeneFinder
 from npgene.cohort.labels import Labels, column_of, one_or_more
-from npgene.cohort.matrix import dense, gene_blocks
+from npgene.cohort.matrix import gene_blocks, stored
 from npgene.cohort.normalise import Prepared, library_sizes, zero_filled
 from npgene.errors import InputError, listing
 
@@ -56,10 +56,10 @@ class Preparation:
         low, high = np.array(list(self.ranges.values()))[rows >= 0].T
         given = _given(cohort, rows[rows >= 0], matrix.units)
         # Dividing by the library size can bring logarithms within range, so they are seen here.
-        if self.library and given.max() < _LOGGED < self.largest / 2 and (given % 1).any():
+        if self.library and given.max(initial=0) < _LOGGED < self.largest / 2 and (given % 1).any():
             raise InputError(
                 "The input is on another scale than the classifier's (`scale: counts`): its values "
-                f"look like logarithms, being fractions up to {given.max():.4g}. Give counts."
+                f"look like logarithms, being fractions up to {given.max(initial=0):.4g}. Give counts."
             )
         values = matrix.samples_by_genes(rows[rows >= 0])
         telling = ~np.isnan(values) & (values != 0)  # zero is zero on most scales
@@ -101,7 +101,7 @@ def describe_input(
         name: [Labels(column_of(cohort.samples, name)).find(label) for label in one_or_more(wanted)]
         for name, wanted in contrast.where.items()
     }
-    largest = float(_given(cohort, landmarks, ranking.units).max())
+    largest = float(_given(cohort, landmarks, ranking.units).max(initial=0))
     subject = contrast.subject if merged else None
     return Preparation(
         scale, layer, contrast.column, where, subject, library, ranges, spread, largest
@@ -109,12 +109,12 @@ def describe_input(
 
 
 def ranges_of(genes: Any, values: Floats) -> dict[str, list[float]]:
-    ends = np.column_stack([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
+    ends = np.column_stack([np.fmin.reduce(values), np.fmax.reduce(values)])
     return dict(zip(map(str, genes), ends.tolist(), strict=True))
 
 
 def _given(cohort: Cohort, genes: Ints, units: Units) -> Floats:
-    return dense(zero_filled(cohort.matrix.read(np.unique(genes))[:, units.rows])[0])
+    return stored(zero_filled(cohort.matrix.read(np.unique(genes))[:, units.rows])[0])
 
 
 def _moments(block: Any, scale: str) -> Floats:

@@ -77,7 +77,9 @@ def _fit_set(name: str, X: Floats, other: Bools) -> ScoreFunction:
     from npgene.classify.criteria import training_sheet
     from npgene.classify.set_scorers import new_room, score_set, standardise
 
-    values, centre, scale = standardise(X.T)
+    values, (centre, scale) = np.empty(X.shape[::-1], np.float32), np.empty((2, X.shape[1]))
+    for some in np.array_split(np.arange(len(values)), X.size // 2**20 + 1):
+        values[some], centre[some], scale[some] = standardise(X.T[some])
     sheet = training_sheet(other)
     room = new_room(values, sheet, len(values))
     score_set(np.arange(len(values)), name == "lda", sheet, room, np.nan)

@@ -51,6 +51,11 @@ def dense(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.toarray()
 
 
+def stored(block: Block) -> np.ndarray:
+    """The block's values but for its implied zeros, as a view."""
+    return block if isinstance(block, np.ndarray) else block.data
+
+
 def gene_blocks(matrix: Matrix, genes: range | None = None) -> list[slice]:
     """Runs of genes that fit the processor's cache, or hold a few genes where samples are many."""
     genes = range(matrix.shape[0]) if genes is None else genes

@@ -9,7 +9,7 @@ import pandas as pd
 from npgene.arrays import Bools, Floats
 from npgene.certify import calibration
 from npgene.certify.calibration import Certificate, certified_table
-from npgene.certify.candidates import Feature, top_genes, top_sets
+from npgene.certify.candidates import Feature, top_features
 from npgene.cohort.normalise import SCALES
 from npgene.io.results import write_tsv
 from npgene.io.store import open_store
@@ -45,10 +45,12 @@ def certify(
     )
     best = [("rank", "<=", top)]
     genes = pd.read_parquet(inputs.ranked_genes, filters=best)
-    candidates = top_genes(genes, cohort.genes, ranking, scorers["gene"], rules, top)
+    candidates = top_features(genes, cohort.genes, ranking, scorers["gene"], rules, top)
     if inputs.sets:
         sets = pd.read_parquet(inputs.ranked_sets, filters=best)
-        candidates += top_sets(sets, load_sets(inputs.sets), ranking, scorers["set"], rules, top)
+        candidates += top_features(
+            sets, load_sets(inputs.sets), ranking, scorers["set"], rules, top
+        )
 
     certificates = []
     if settings["holdout"]:
@@ -85,9 +87,9 @@ def _shown(feature: Feature, certificates: list[Certificate], settings: Settings
     values: list[list[float]] = []
     if certificates:
         held = certificates[0].held
-        values = _by_class(held.values[:, 0] if by_value else held.scores, held.other)
+        values = _by_class(held.values if by_value else held.scores, held.other)
     elif by_value:
-        values = _by_class(feature.values[:, 0], feature.ranking.units.other)
+        values = _by_class(feature.values()[:, 0], feature.ranking.units.other)
     shown = Shown(feature.name, feature.kind, curve, values, by_value, [])
     for each in certificates:
         if each.band:

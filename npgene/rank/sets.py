@@ -109,10 +109,8 @@ def _compiled_judge(matrix: Prepared, sets: list[Ints], scorer: str) -> Any:
     genes, members = np.unique(np.concatenate([np.empty(0, np.int64), *sets]), return_inverse=True)
     starts = np.cumsum([0, *map(len, sets)])
     values = np.empty((len(genes), matrix.shape[1]), np.float32)
-    step = max((1 << 18) // max(matrix.shape[1], int(matrix.entries.max())), 1)
-    for first in range(0, len(genes), step):
-        some = slice(first, first + step)
-        values[some] = standardise(dense(matrix.read(genes[some])))[0]
+    for places, block in matrix.pieces(genes):
+        values[places] = standardise(dense(block))[0]
 
     def judge(sheet: Sheet, targets: Targets, sums: Floats) -> None:
         room = new_room(values, sheet, max(map(len, sets), default=0))

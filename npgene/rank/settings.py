@@ -74,6 +74,10 @@ class Settings:
             return min(max(math.ceil(5000 / max(features, 1)), 20), 200)
         return int(self.permutations)
 
+    def loss(self, table: Any) -> Any:
+        """The column of a ranked table that it is ranked by, turned so that lower is better."""
+        return 1 - table["auc"] if self.rank_by == "auc" else table[self.rank_by]
+
     def fewest_protected(self, alpha: float) -> int:
         """How many protected ranking samples it takes to resolve this α."""
         held = math.ceil(1 / alpha - 1 - 1e-9)

@@ -87,6 +87,3 @@ class Findings:
             "cost_error": "Cost-weighted error",
             "auc": "1 − AUC",
         }[column]
-
-    def loss(self, rows: pd.DataFrame) -> pd.Series:
-        return 1 - rows["auc"] if self.settings.rank_by == "auc" else rows[self.settings.rank_by]

@@ -27,7 +27,7 @@ def top_features(findings: Findings, ranking: Ranking) -> Figure | None:
     marks, protected = {}, short(findings.classes.protected, 22, 1)
     for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
         rows = rows[:_TOP]
-        loss, places = findings.loss(rows).to_numpy(), np.arange(len(rows))
+        loss, places = findings.settings.loss(rows).to_numpy(), np.arange(len(rows))
         ax.hlines(places, 0, loss, color="#cccccc", linewidth=1, zorder=1)
         for direction, (marker, colour) in _DIRECTIONS.items():
             if (these := rows["direction"].to_numpy() == direction).any():
@@ -79,7 +79,11 @@ def against_permuted(findings: Findings) -> Figure | None:
     for ax, (ranking, alpha, rows, null) in zip(axes, cases, strict=True):
         counts = np.unique(np.geomspace(1, len(rows), 400).round().astype(int))
         ax.plot(
-            findings.loss(rows).to_numpy()[counts - 1], counts, ".-", color=COLOURS[0], markersize=2
+            findings.settings.loss(rows).to_numpy()[counts - 1],
+            counts,
+            ".-",
+            color=COLOURS[0],
+            markersize=2,
         )
         ax.plot(null["loss"], null["count"], color=GREY)
         ax.set(yscale="log", title=f"{ranking.plural.capitalize()} at α = {alpha:g}")
@@ -99,7 +103,7 @@ def against_size(findings: Findings) -> Figure | None:
         return None
     figure, axes = panels(len(ranking.by_alpha), 1, 8, 3.2)
     for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
-        x, y = rows["n_genes_found"].to_numpy(), findings.loss(rows).to_numpy()
+        x, y = rows["n_genes_found"].to_numpy(), findings.settings.loss(rows).to_numpy()
         ax.plot(x, y, ".", color=INK, markersize=5 if len(x) < 500 else 2, label="gene sets")
         if len(random := _chance(ranking, alpha, "size").groupby("size")["loss"]):
             levels = random.quantile([0.05, 0.5, 0.95]).unstack()

@@ -1,0 +1,69 @@
+"""The work that has no peer, on one thread, as a Markdown table."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import npgene
+from benchmarks.timing import NPGENE, best_times, dense_cohort, run, write_cohort
+
+Work = Iterator[tuple[str, Callable[[], object]]]
+
+
+def in_python() -> Work:
+    X, y = dense_cohort(20_000, 500)
+    options = {"protected": "case", "threads": 1}
+    rank = partial(npgene.rank_genes, y=y, **options)
+    gappy = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+    yield "`numpy.argsort` of 20,000 × 500, each gene contiguous", partial(np.argsort, X.T.copy())
+    yield "`rank_genes`, 20,000 × 500", partial(rank, X)
+    yield "with 10% of values missing", partial(rank, gappy)
+    yield "with five α", partial(rank, X, alpha=[0.01, 0.02, 0.05, 0.1, 0.2])
+    yield (
+        "with 250 paired subjects",
+        partial(rank, X, y=np.resize(["case", "x"], 500), subject=np.arange(500) // 2),
+    )
+    yield "`rank_and_certify`, 20,000 × 500", partial(npgene.rank_and_certify, X, y, **options)
+    yield "`rank_genes`, 200 × 500", partial(rank, X[:, :200])
+    yield "`rank_genes`, 450,000 × 500", partial(rank, dense_cohort(450_000, 500)[0])
+    for learner in ("logistic", "gaussian_nb"):
+        yield f"`rank_genes`, `{learner}`, 50 × 500", partial(rank, X[:, :50], scorer=learner)
+    sets = {str(i): range(100 * i, 100 * i + 100) for i in range(200)}
+    rank_sets = partial(npgene.rank_gene_sets, X, y, sets, **options)
+    yield "`rank_gene_sets`, `mean`, 200 sets of 100", partial(rank_sets, scorer="mean")
+
+
+def in_processes(folder: Path) -> Work:
+    write_cohort(folder, 20_000, 500, holdout={"fraction": 0.5})
+    workflow = [*NPGENE, "run", "config.yaml", "--cores", "1"]
+    yield "`npgene run` with holdout and 20 permutations", partial(run, [*workflow, "-F"], folder)
+    yield "its plots and report alone", partial(run, [*workflow, "-R", "plots"], folder)
+    yield "nothing to do", partial(run, workflow, folder)
+    classifier = min(folder.glob("results/case/classifiers/*.json"))
+    yield (
+        "`npgene predict`",
+        partial(run, [*NPGENE, "predict", classifier, "expression.tsv"], folder),
+    )
+    yield "`npgene check`", partial(run, [*NPGENE, "check", "config.yaml"], folder)
+    yield "`npgene --help`", partial(run, [*NPGENE, "--help"], folder)
+    code = "import npgene, numpy; npgene.rank_genes(numpy.eye(80), [0, 1] * 40, protected=0)"
+    first = [sys.executable, "-c", code]
+    yield "a process's first `rank_genes`", partial(run, first, folder)
+    yield "the same, compiling", lambda: run(first, folder, NUMBA_CACHE_DIR=mkdtemp(dir=folder))
+
+
+def main() -> None:
+    print("| Work | Seconds |\n|---|--:|")
+    with TemporaryDirectory() as folder, threadpool_limits(1):
+        for works in (in_python(), in_processes(Path(folder))):
+            for name, work in works:
+                print(f"| {name} | {best_times(work, repeats=2)[0]:.3g} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
