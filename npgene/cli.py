@@ -29,6 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
         parser.print_help()
         return 2
     collect_rarely()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         options.command(options)
     except BrokenPipeError:  # as under `| head`

@@ -108,6 +108,11 @@ def assign(cohort: Cohort, contrast: Contrast, scale: str, seed: int) -> Assignm
         is_other = labels.among([labels.find(label) for label in one_or_more(contrast.other)])
         if (is_other & is_protected).any():
             raise InputError(f"{protected!r} is both `protected` and `other`. Take it from one.")
+    elif alike := labels.lookalikes(protected):
+        raise InputError(
+            f"The label {alike[0]!r} looks like {protected!r}, and would join the other class. "
+            "Correct it, or list the labels of `other`."
+        )
     roles = np.full(len(samples), RANKING, object)
 
     def leave_out(which: Bools, why: str) -> None:

@@ -1,5 +1,6 @@
 """Labels as people write them: found whatever their case, spacing or YAML type."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,7 @@ _BLANKS = frozenset(
     {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "--", "'--", ".", "?"}
     | {f"[{why}]" for why in ("not available", "not applicable", "not evaluated", "unknown")}
 )
+_STRAY = " .,;:'\"\u200b\ufeff"
 
 
 def as_text(values: Any) -> np.ndarray:
@@ -27,7 +29,7 @@ def _text(value: object) -> str:
 
 
 def _fold(text: str) -> str:
-    return text.strip().casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def has_column(samples: pd.DataFrame, name: str) -> bool:
@@ -82,6 +84,11 @@ class Labels:
                 f"No sample has the label {wanted!r} in column {self.column!r}. {have}."
             )
         return found[0]
+
+    def lookalikes(self, label: str) -> list[str]:
+        """Other labels that are this one but for stray punctuation."""
+        bare = _fold(label).strip(_STRAY)
+        return [t for key, t in self._spellings.items() if t != label and key.strip(_STRAY) == bare]
 
     def among(self, labels: Iterable[str]) -> Bools:
         """Which samples have one of these labels; those that no sample has are passed over."""

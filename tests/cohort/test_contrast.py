@@ -34,6 +34,12 @@ def test_an_ambiguous_number_asks_for_quotes():
         labels.find(1.1)
 
 
+def test_a_protected_label_spelled_otherwise_never_joins_the_other_class():
+    assert assigned(y=["a", "\uff41", "\xa0A", "a+"])[1].units(RANKING).sizes == (3, 1)
+    with pytest.raises(InputError, match=r"'a\.' looks like 'a'"):
+        assigned(y=["a", "a.", "b"])
+
+
 def test_every_sample_has_a_role():
     y = ["a", "A ", "a", "b", "None", "NA", None, "a", "b", "a"]
     where = {"site": "x"}

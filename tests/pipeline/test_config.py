@@ -68,7 +68,7 @@ def test_a_config_as_people_save_it(load):
             LEAST.replace("protected", "protect"),
             "`protect` in `contrasts.c`. Did you mean `protected`",
         ),
-        (LEAST.replace("scale: log", ""), "lacks `scale`: what the values are"),
+        (LEAST.replace("scale: log", ""), "lacks `scale`: counts, linear"),
         (LEAST + "alpha: 5%", "`alpha` is '5%', but must be a number between 0 and 1"),
         (LEAST + "alpha: .nan", "must be a number"),
         (LEAST + "delta: 5", "`delta` is 5"),

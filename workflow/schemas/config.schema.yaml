@@ -9,7 +9,7 @@ properties:
     type: string
     minLength: 1
   scale:
-    description: "what the values are: counts, linear, log or other"
+    description: counts, linear, log or other, to say what the values are
     enum: [counts, linear, log, other]
   samples:
     description: the path of the sample sheet
