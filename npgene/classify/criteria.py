@@ -157,7 +157,7 @@ def judge(sheet: Sheet, n: int, targets: Targets, out: Floats) -> None:
         costed0 = where(key < cost_cut, seen0, costed0)
         costed1 = where(key < cost_cut, seen1, costed1)
 
-    totals = sheet.totals
+    totals, tables = sheet.totals, targets.tables
     for row, total in enumerate((seen0, seen1, called0, called1, costed0, costed1)):
         store(totals, row, total)
     store(sheet.discordant, 0, discordant)
@@ -171,24 +171,28 @@ def judge(sheet: Sheet, n: int, targets: Targets, out: Floats) -> None:
         sums[CLASSICAL] += (totals[2, lane] + n1 - totals[3, lane]) / (n0 + n1)
         cost = targets.costs[0] * totals[4, lane] + targets.costs[1] * (n1 - totals[5, lane])
         sums[COST] += cost / (n0 + n1)
-        for a, table in enumerate(targets.tables[np.uint64(n0 - targets.fewest)]):
-            start, window, allowed = table[0], table[1], table[2]
-            power = _power(above, shares, n, lane, targets.sums[start:], window)
+        for a in range(tables.shape[1]):
+            at = np.uint64(n0 - targets.fewest)
+            start, window, allowed = tables[at, a, 0], tables[at, a, 1], tables[at, a, 2]
+            power = _power(above, shares, n, lane, targets.sums, start, window)
             sums[TYPE2 + 2 * a] += 1 - power / n1
             missed = 1 - _caught(above, n, lane, allowed) / n1 if allowed >= 0 else np.nan
             sums[TYPE2 + 2 * a + 1] += missed
 
 
 @helper
-def _power(above: Ints, shares: Floats, n: int, lane: int, sums: Floats, window: int) -> float:
+def _power(
+    above: Ints, shares: Floats, n: int, lane: int, sums: Floats, start: int, window: int
+) -> float:
     """How many other-class samples are caught, on the Harrell-Davis average over thresholds.
 
     A sample tied with t protected ones is equally likely to fall in any of the t + 1 places among
     them, which is the randomised test of the NP lemma.
     """
-    power, done, last, at = 0.0, np.uint64(0), np.uint64(window), np.uint64(lane)
+    first, last, at = np.uint64(start), np.uint64(start + window), np.uint64(lane)
+    power, done = 0.0, first
     for row in range(np.uint64(n)):
-        seen = np.uint64(above[row + row, at])
+        seen = first + np.uint64(above[row + row, at])
         if seen >= last:
             return power + shares[row, at] * (sums[last] - sums[done])
         power += shares[row, at] * (sums[seen + np.uint64(1)] - sums[done])

@@ -75,9 +75,11 @@ def _store_four(keys: Ints, n: int, row: int, step: int, four: tuple[Lanes, ...]
 
 @helper
 def _sort_eight(keys: Ints, n: int, low: int) -> None:
-    _store_four(keys, n, low, 1, _sort_four(*_load_four(keys, n, low, 1)))
-    _store_four(keys, n, low + 4, 1, _sort_four(*_load_four(keys, n, low + 4, 1)))
-    _merge_eight(keys, n, low, low + 4, 1, True)
+    a, b, c, d = _sort_four(*_load_four(keys, n, low, 1))
+    h, g, f, e = _sort_four(*_load_four(keys, n, low + 4, 1))
+    (a, e), (b, f), (c, g), (d, h) = _order(a, e), _order(b, f), _order(c, g), _order(d, h)
+    _store_four(keys, n, low, 1, _merge_four(a, b, c, d))
+    _store_four(keys, n, low + 4, 1, _merge_four(e, f, g, h))
 
 
 @helper

@@ -82,9 +82,9 @@ class Assignment:
 
     @property
     def classes(self) -> Classes:
-        used = self.table[self.table["role"].isin([RANKING, HOLDOUT])]
-        others = sorted(used.loc[used["other"], "class"].unique())
-        return Classes(used.loc[~used["other"], "class"].iloc[0], tuple(others))
+        labels, roles, other = (self.table[name].to_numpy() for name in ("class", "role", "other"))
+        used = (roles == RANKING) | (roles == HOLDOUT)
+        return Classes(labels[used & ~other][0], tuple(sorted(set(labels[used & other]))))
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -93,7 +93,7 @@ class Assignment:
         return counts.drop([RANKING, HOLDOUT], errors="ignore").to_dict()
 
     def units(self, role: str) -> Units:
-        rows = np.flatnonzero(self.table["role"] == role)
+        rows = np.flatnonzero(self.table["role"].to_numpy() == role)
         return Units.of(rows, self.table["other"].to_numpy(), self.table["subject"].to_numpy())
 
 

@@ -89,8 +89,8 @@ def _layer(data: Any, layer: str | None) -> Any:
 
 
 def _genes_by_samples(X: Any) -> Block:
-    kinds = set(X.dtypes) if isinstance(X, pd.DataFrame) else set()
-    if kinds and all(getattr(kind, "fill_value", None) == 0 for kind in kinds):
+    kinds = X.dtypes if isinstance(X, pd.DataFrame) else []
+    if len(kinds) and all(getattr(kind, "fill_value", None) == 0 for kind in kinds):
         X = X.sparse.to_coo()
     if hasattr(X, "tocsc"):
         from scipy import sparse

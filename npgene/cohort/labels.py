@@ -93,7 +93,7 @@ class Labels:
     def among(self, labels: Iterable[str]) -> Bools:
         """Which samples have one of these labels; those that no sample has are passed over."""
         spelled = [self._spellings[key] for key in map(_fold, labels) if key in self._spellings]
-        return pd.Series(self.values).isin(spelled).to_numpy()
+        return pd.Index(self.values, object).isin(spelled)
 
 
 def _means(text: str, wanted: object) -> bool:

@@ -57,6 +57,8 @@ class Measured(NamedTuple):
     def of(cls, facts: Facts, averages: Floats, settings: Settings) -> "Measured":
         """`averages` is labellings × criteria for each feature whose status is OK."""
         ok = facts.status == Status.OK
+        if ok.all():
+            return cls(facts, averages[:, 0].copy(), losses(averages[:, 1:], settings).astype("f4"))
         criteria = np.full((len(ok), averages.shape[2]), np.nan)
         null = np.full((len(ok), averages.shape[1] - 1, len(settings.alphas)), np.nan, np.float32)
         criteria[ok], null[ok] = averages[:, 0], losses(averages[:, 1:], settings)

@@ -86,8 +86,9 @@ def _ranked(
         "alpha": settings.alphas[a],
         "rank": pd.arrays.IntegerArray(np.arange(1, len(order) + 1), ~ranked),
     }
-    for name in CRITERIA:
-        columns[name] = np.where(ranked, measured.criteria[order, place_of(name, a)], np.nan)
+    criteria = measured.criteria.take(order, axis=0)
+    criteria[n:] = np.nan
+    columns |= {name: criteria[:, place_of(name, a)].copy() for name in CRITERIA}
     columns |= {
         "q_value": q,
         "direction": _DIRECTIONS[np.where(ranked, facts.direction[order], 2)],

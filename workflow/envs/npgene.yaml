@@ -1,7 +1,6 @@
 # What npgene needs. The package itself is on no channel: see docs/cluster.md.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11
   - anndata >=0.12
