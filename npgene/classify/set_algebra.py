@@ -23,11 +23,11 @@ def dot(a: Floats, a_start: int, a_step: int, b: Floats, b_start: int, count: in
 
 
 @helper
-def add_gram(gram: Floats, side: int, vectors: Floats, across: int, along: int, count: int) -> None:
-    """Add the products of `side` vectors, whose element k of vector i is row i·across + k·along."""
+def add_gram(gram: Floats, side: int, vectors: Floats, apart: int, count: int) -> None:
+    """Add the products of `side` vectors, each of `count` rows, that begin `apart` rows apart."""
     for i in range(0, side, TILE):
         for j in range(0, i + 1, TILE):
-            _add_tile(gram, side + TILE, i, j, vectors, across, along, count, 1.0)
+            _add_tile(gram, side + TILE, i, j, vectors, apart, count, 1.0)
 
 
 @helper
@@ -42,7 +42,7 @@ def solve(gram: Floats, side: int, keep: Lanes, ridge: Lanes, vector: Floats) ->
     # Cholesky, a tile's width of columns at a time. The diagonal is kept as its inverse.
     for first in range(0, side, TILE):
         for i in range(first, side, TILE):
-            _add_tile(gram, stride, i, first, gram, stride, np.int64(1), first, -1.0)
+            _add_tile(gram, stride, i, first, gram, stride, first, -1.0)
         for j in range(first, min(first + TILE, side)):
             own, inverse = j * stride + first, floats(0)
             for i in range(j, side):
@@ -81,8 +81,7 @@ def _add_tile(
     i: int,
     j: int,
     vectors: Floats,
-    across: int,
-    along: int,
+    apart: int,
     count: int,
     sign: float,
 ) -> None:
@@ -90,8 +89,8 @@ def _add_tile(
     zero = floats(0)
     a = b = c = d = (zero, zero, zero, zero)
     for k in range(count):
-        left = _load_four(vectors, i * across + k * along, across)
-        right = _load_four(vectors, j * across + k * along, across)
+        left = _load_four(vectors, i * apart + k, apart)
+        right = _load_four(vectors, j * apart + k, apart)
         a, b = _add_scaled(a, left[0], right), _add_scaled(b, left[1], right)
         c, d = _add_scaled(c, left[2], right), _add_scaled(d, left[3], right)
     for row, sums in enumerate((a, b, c, d)):

@@ -108,13 +108,7 @@ def score_set(genes: Ints, lda: bool, sheet: Sheet, room: Room, cost_ratio: floa
             sign = floats(shift > 0) - floats(shift < 0)
             store(weights, i, sign * load(moments, 5 * gene + _OVERALL))
 
-    for sample in range(len(scores)):
-        store(scores, sample, 0)
-    for i, gene in enumerate(genes):
-        weight, mean, values = load(weights, i), load(moments, 5 * gene + _MEAN), room.values[gene]
-        for sample in range(len(scores)):
-            if not np.isnan(values[sample]):
-                store(scores, sample, load(scores, sample) + weight * (values[sample] - mean))
+    _weigh(genes, room.values, moments, weights, scores)
 
     # Make the score a log likelihood ratio, taking it as normal with one variance.
     n0 = n1 = sum0 = sum1 = squares = floats(0)
@@ -131,6 +125,32 @@ def score_set(genes: Ints, lda: bool, sheet: Sheet, room: Room, cost_ratio: floa
     for sample in range(len(scores)):
         store(scores, sample, (load(scores, sample) - (mean0 + mean1) * 0.5) * slope)
     set_bayes_cuts(sheet.cuts, n0, n1, cost_ratio)
+
+
+@helper
+def _weigh(genes: Ints, values: Floats, moments: Floats, weights: Floats, scores: Floats) -> None:
+    """Each sample's weighted sum of distances from the genes' means, four samples at a time."""
+    last = len(scores) - 1
+    for first in range(0, len(scores), 4):
+        four = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        a = b = c = d = floats(0)
+        for i, gene in enumerate(genes):
+            weight, mean, row = load(weights, i), load(moments, 5 * gene + _MEAN), values[gene]
+            a, b = (
+                _add_term(a, weight, row[four[0]] - mean),
+                _add_term(b, weight, row[four[1]] - mean),
+            )
+            c, d = (
+                _add_term(c, weight, row[four[2]] - mean),
+                _add_term(d, weight, row[four[3]] - mean),
+            )
+        for j, score in enumerate((a, b, c, d)):
+            store(scores, four[j], score)
+
+
+@helper
+def _add_term(total: Lanes, weight: Lanes, distance: Lanes) -> Lanes:
+    return where(distance == distance, total + weight * distance, total)
 
 
 @kernel
@@ -166,28 +186,47 @@ def _find_moments(room: Room, roles: Ints) -> None:
 
 
 @helper
-def _fill_residuals(genes: Ints, room: Room, first: int, count: int) -> Lanes:
+def _load_moments(moments: Floats, gene: int) -> tuple[Lanes, ...]:
+    mean0, mean1 = load(moments, 5 * gene + _PROTECTED), load(moments, 5 * gene + _OTHER)
+    return load(moments, 5 * gene + _MEAN), mean0, mean1, load(moments, 5 * gene + _WITHIN)
+
+
+@helper
+def _residual(value: Lanes, role: Lanes, moments: tuple[Lanes, ...]) -> Lanes:
+    mean, mean0, mean1, scale = moments
+    centred = where(value == value, value, mean) - where(role == TRAIN_OTHER, mean1, mean0)
+    return where(role >= TRAIN_PROTECTED, centred * scale, 0)
+
+
+@helper
+def _fill_residuals(
+    genes: Ints, room: Room, first: int, count: int, steps: tuple[int, int]
+) -> Lanes:
     """Genes × some training samples, standardised within their class.
 
+    `steps` are the rows from one gene and from one sample to the next.
     Returns the sum over those samples of the fourth power of their lengths.
     """
     moments, residuals, lengths = room.moments, room.residuals, room.spare
     training, labels = room.training, room.labels
     for j in range(count):
         store(lengths, j, 0)
-    for i, gene in enumerate(genes):
-        values, at = room.values[gene], 5 * gene
-        mean, scale = load(moments, at + _MEAN), load(moments, at + _WITHIN)
-        mean0, mean1 = load(moments, at + _PROTECTED), load(moments, at + _OTHER)
+    for i in range(0, len(genes), 2):  # two genes share the loading of the samples' numbers
+        odd = i + 1 == len(genes)
+        one, two = genes[i], genes[i if odd else i + 1]
+        values1, values2 = room.values[one], room.values[two]
+        moments1, moments2 = _load_moments(moments, one), _load_moments(moments, two)
         for j in range(count):
-            value, role = (
-                gather(floats(0), values, training, first + j, room.used),
-                load(labels, first + j),
+            role = load(labels, first + j)
+            a = _residual(
+                gather(floats(0), values1, training, first + j, room.used), role, moments1
             )
-            centred = where(value == value, value, mean) - where(role == TRAIN_OTHER, mean1, mean0)
-            residual = where(role >= TRAIN_PROTECTED, centred * scale, 0)
-            store(residuals, i * (count | 1) + j, residual)
-            store(lengths, j, load(lengths, j) + residual * residual)
+            b = _residual(
+                gather(floats(0), values2, training, first + j, room.used), role, moments2
+            )
+            store(residuals, i * steps[0] + j * steps[1], a)
+            store(residuals, (i + 1) * steps[0] + j * steps[1], b)
+            store(lengths, j, load(lengths, j) + a * a + (floats(0) if odd else b * b))
     return dot(lengths, 0, 1, lengths, 0, count)
 
 
@@ -200,14 +239,14 @@ def _lda_weights(genes: Ints, room: Room) -> None:
     dual = p > most  # then the Gram matrix is that of the samples, which is smaller
     side = most if dual else p
     stride = side + TILE
+    apart = (p + 1 if dual else _CHUNK) | 1  # odd, to spread the vectors over the cache
     for row in range(stride * stride):
         store(gram, row, 0)
     fourth = floats(0)
     for first in range(0, most, most if dual else _CHUNK):
         count = most if dual else min(_CHUNK, most - first)
-        fourth += _fill_residuals(genes, room, first, count)
-        across, along = (1, count | 1) if dual else (count | 1, 1)
-        add_gram(gram, side, residuals, across, along, p if dual else count)
+        fourth += _fill_residuals(genes, room, first, count, (1, apart) if dual else (apart, 1))
+        add_gram(gram, side, residuals, apart, p if dual else count)
 
     n = trace = squares = varying = floats(0)
     for j in range(most):
@@ -228,10 +267,10 @@ def _lda_weights(genes: Ints, room: Room) -> None:
 
     if dual:  # Woodbury's identity
         for j in range(most):
-            store(spare, j, dot(residuals, j, most | 1, weights, 0, p))
+            store(spare, j, dot(residuals, j * apart, 1, weights, 0, p))
         solve(gram, side, keep, ridge, spare)
         for i in range(p):
-            back = dot(residuals, i * (most | 1), 1, spare, 0, most)
+            back = dot(residuals, i, apart, spare, 0, most)
             store(weights, i, (load(weights, i) - keep * back) / ridge)
     else:
         solve(gram, side, keep, ridge, weights)

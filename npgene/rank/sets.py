@@ -24,7 +24,7 @@ from npgene.rank.set_plan import SetOptions, size_class
 from npgene.rank.settings import Settings
 
 _BATCH_VALUES = 1 << 26  # genes × samples that all threads together hold as float32
-_BATCH_SETS = 2500
+_BATCH_FITS = 50_000  # sets × labellings, so that progress shows
 
 
 def measure_sets(
@@ -57,6 +57,7 @@ def measure_sets(
     ours = np.argsort(-facts.size * (facts.status == Status.OK), kind="stable")[shard::shards]
     compiled = isinstance(options.scorer, str) and options.scorer in SET_SCORERS
     real, random = Design(matrix.units, settings, permutations), Design(matrix.units, settings, 0)
+    most_sets = max(_BATCH_FITS // (permutations + 1), 1) if compiled else 1
     most_genes = _BATCH_VALUES // (threads * matrix.shape[1])
     tasks = [
         (design, batch)
@@ -65,7 +66,7 @@ def measure_sets(
             (random, ours[ours >= len(status)]),
         ]
         for hand in range(threads)
-        for batch in _batches(numbers[hand::threads], members, most_genes, compiled)
+        for batch in _batches(numbers[hand::threads], members, most_genes, most_sets)
     ]
 
     def measure(task: tuple[Design, Ints]) -> Measured:
@@ -93,12 +94,12 @@ def _set_facts(members: list[Ints], status: Ints, genes: Facts, sizes: tuple[int
     return Facts(np.arange(n), status, n_protected, n_other, size, effect, direction)
 
 
-def _batches(numbers: Ints, members: list[Ints], most_genes: int, compiled: bool) -> Iterator[Ints]:
+def _batches(numbers: Ints, members: list[Ints], most_genes: int, most_sets: int) -> Iterator[Ints]:
     """Runs of sets whose genes fit in memory together."""
     first, genes = 0, set[int]()
     for i, number in enumerate(numbers):
         genes.update(members[number].tolist())
-        if i > first and (len(genes) > most_genes or i - first >= (_BATCH_SETS if compiled else 1)):
+        if i > first and (len(genes) > most_genes or i - first >= most_sets):
             yield numbers[first:i]
             first, genes = i, set(members[number].tolist())
     if len(numbers):
