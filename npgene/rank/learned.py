@@ -51,6 +51,8 @@ def judge_learner(
     learner: Any, X: Floats, impute: bool, sheet: Sheet, targets: Targets, out: Floats
 ) -> None:
     """Add one feature's criteria to `out`. Without `impute`, incomplete samples are skipped."""
+    from sklearn import config_context
+
     X = np.where(np.isfinite(X), X, np.nan).astype(np.float64)
     usable = np.ones(len(X), bool) if impute else ~np.isnan(X).any(axis=1)
     cuts = [0, np.log(np.nan_to_num(targets.costs[0] / targets.costs[1], nan=1))]
@@ -59,7 +61,9 @@ def judge_learner(
         roles = sheet.roles[:-1, lane]
         train, held = usable & (roles >= TRAIN_PROTECTED), usable & (roles <= HELD_OTHER)
         if train.any():
-            odds = Learned(learner, X[train], roles[train] == TRAIN_OTHER).score(X[held])
+            # The values are finite, and the first lane has checked the parameters.
+            with config_context(assume_finite=True, skip_parameter_validation=lane > 0):
+                odds = Learned(learner, X[train], roles[train] == TRAIN_OTHER).score(X[held])
             # Ranks lose nothing as float32, where the odds might.
             ranks = np.unique(np.append(odds, cuts), return_inverse=True)[1]
             scores[held, lane], sheet.cuts[:, lane] = ranks[:-2], ranks[-2:]
