@@ -59,7 +59,7 @@ class Preparation:
         if self.library and given.max(initial=0) < _LOGGED < self.largest / 2 and (given % 1).any():
             raise InputError(
                 "The input is on another scale than the classifier's (`scale: counts`): its values "
-                f"look like logarithms, being fractions up to {given.max(initial=0):.4g}. Give counts."
+                f"look like logarithms, being fractions up to {given.max():.4g}. Give counts."
             )
         values = matrix.samples_by_genes(rows[rows >= 0])
         telling = ~np.isnan(values) & (values != 0)  # zero is zero on most scales

@@ -37,8 +37,10 @@ def run_step(name: str, job: Any) -> None:
         step = pkgutil.resolve_name(name)
         step(**{key: offered[key] for key in inspect.signature(step).parameters})
     except (InputError, OSError) as error:
-        log.error("error: %s", " ".join(str(error).splitlines()))
-        raise SystemExit(1) from None
+        message = f"error: {' '.join(str(error).splitlines())}"
+        log.error("%s", message)
+        # As a module of another workflow, ours has no handler to repeat what the logs say.
+        raise SystemExit(1 if "NPGENE_SHOWS_LOGS" in os.environ else f"npgene: {message}") from None
     except Exception:
         log.exception("The step failed.")
         raise

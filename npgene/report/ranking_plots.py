@@ -46,7 +46,7 @@ def against_classical(findings: Findings) -> Figure | None:
     ranking = findings.rankings[0]
     if not ranking.by_alpha:
         return None
-    figure, axes = panels(len(ranking.by_alpha), 2, 4.6, 3.9)
+    figure, axes = panels(len(ranking.by_alpha), 2, 5.2, 3.7)
     for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
         by_np = "type2_umbrella" if findings.settings.rank_by == "type2_umbrella" else "type2_error"
         x, y = (rows[c].rank(method="first").to_numpy() for c in ("classical_error", by_np))
@@ -56,8 +56,15 @@ def against_classical(findings: Findings) -> Figure | None:
         )
         end = max(len(x), 10) * 1.3
         ax.plot([1, end], [1, end], color=INK, linewidth=0.6)
-        ax.set(xscale="log", yscale="log", xlim=(0.8, end), ylim=(0.8, end), title=f"α = {alpha:g}")
+        ax.set(
+            xscale="log",
+            yscale="log",
+            xlim=(end**-0.42, end),
+            ylim=(0.8, end),
+            title=f"α = {alpha:g}",
+        )
         ax.set(xlabel="Rank by classical error", ylabel="Rank by type II error")
+        ax.set_xticks(10 ** np.arange(np.log10(end)))
         _plain_ticks(ax.xaxis, ax.yaxis)
         gain = np.where(np.minimum(x, y) <= 30, np.log((x + 3) / (y + 3)), 0)
         for sign, colour in zip((1, -1), COLOURS, strict=True):
@@ -141,11 +148,11 @@ def _plain_ticks(*axes: Any) -> None:
 
 
 def _name_points(ax: Axes, x: Any, y: Any, names: Any, colour: str, sign: int) -> None:
-    """Names stand in a column in the empty corner on their side, so that none covers another."""
+    """Names stand in a column in the margin on their side, where they cover nothing."""
     ax.plot(x, y, "o", color=colour, markersize=4)
     line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": (sign < 0, 0.5)}
-    for row, i in enumerate(np.argsort(x * y)):
-        place = (0.8, 0.04 + 0.055 * row) if sign > 0 else (0.2, 0.74 + 0.055 * row)
+    for row, i in enumerate(np.argsort(y)):
+        place = (1.05, 0.06 + 0.07 * row) if sign > 0 else (0.28, 0.55 + 0.07 * row)
         ax.annotate(
             short(names[i], 16, 1),
             (x[i], y[i]),

@@ -195,3 +195,6 @@ def test_as_a_module_of_another_workflow(project):
     )
     npgene_command(folder, "--cores", "2", module="snakemake")
     assert tables(folder / "mine") == tables(folder / "results")
+    (folder / "sets.gmt").write_text("")
+    done = npgene_command(folder, "--cores", "2", module="snakemake", check=False)
+    assert "npgene: error: sets.gmt is empty" in done.stderr

@@ -1,4 +1,5 @@
 import fcntl
+import os
 import shlex
 import sys
 import time
@@ -36,6 +37,7 @@ def show_errors():
 
 onstart:
     lock_outdir()
+    os.environ["NPGENE_SHOWS_LOGS"] = "1"
 
 
 onerror:

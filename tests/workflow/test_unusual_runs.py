@@ -1,0 +1,65 @@
+import anndata
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from tests.cohorts import SETS, cohort, npgene_command, read_tsv, write_config, write_project
+
+
+def test_with_nothing_to_rank_the_report_says_so(tmp_path):
+    X, y = cohort(genes=3)
+    sets = {"flat": ["g0", "g1"]}
+    write_project(tmp_path, 0 * X + 5, y, sets, holdout={"fraction": 0.5}, shards=4)
+    npgene_command(tmp_path, "run", "config.yaml")
+    results = tmp_path / "results/tumour"
+    assert read_tsv(results / "genes.tsv")["status"].tolist() == ["constant"] * 3
+    assert read_tsv(results / "certified.tsv").empty
+    assert "Nothing could be ranked" in (results / "report.html").read_text()
+
+
+def test_learners_costs_and_an_alpha_out_of_reach(tmp_path):
+    contrast = {"column": "tissue", "protected": "Tumour", "costs": {"protected": 5, "other": 1}}
+    write_project(
+        tmp_path,
+        *cohort(genes=18),
+        SETS,
+        contrasts={"c": contrast},
+        genes={"scorer": "logistic"},
+        gene_sets={"files": "sets.gmt", "scorer": "gaussian_nb", "random_sets": 2},
+        holdout={"fraction": 0.5},
+        alpha=[0.001, 0.2],
+        rank_by="cost_error",
+        splits=2,
+        permutations=1,
+        top=1,
+    )
+    npgene_command(tmp_path, "run", "config.yaml")
+    genes, certified = (read_tsv(tmp_path / f"results/c/{n}.tsv") for n in ("genes", "certified"))
+    assert genes["status"].tolist() == ["too few samples for this alpha"] * 18 + ["ok"] * 18
+    assert genes["cost_error"][18:].is_monotonic_increasing
+    assert certified["feature"].tolist() == ["g0", "signal"]
+    assert certified["classifier"].isna().all()
+
+
+def test_paired_cells_from_file_to_prediction(tmp_path):
+    X, y = cohort()
+    obs = pd.DataFrame({"tissue": y, "donor": y.groupby(y).cumcount()}).iloc[np.arange(640) // 4]
+    obs = obs.assign(kind=list("TTTB") * 160).set_axis([f"c{i}" for i in range(640)])
+    counts = np.random.default_rng(0).poisson(X.to_numpy().repeat(4, axis=0) / 50)
+    cells = anndata.AnnData(0.0 * counts, obs, pd.DataFrame(index=X.columns))
+    cells.layers["counts"] = sparse.csr_matrix(counts)
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    contrast = {"column": "tissue", "protected": "Tumour", "where": {"kind": "T"}}
+    config = {"expression": "cells.h5ad", "layer": "counts", "scale": "counts", "subject": "donor"}
+    config |= {"contrasts": {"c": contrast}, "holdout": {"fraction": 0.5}, "alpha": 0.2}
+    write_config(tmp_path, config)
+    npgene_command(tmp_path, "run", "config.yaml")
+
+    row = read_tsv(tmp_path / "results/c/certified.tsv").iloc[1]
+    sheet = "--samples", "results/c/samples.tsv", "--where", "role=holdout"
+    done = npgene_command(
+        tmp_path, "predict", f"results/c/{row['classifier']}", "cells.h5ad", *sheet
+    )
+    calls = [line.split("\t") for line in done.stdout.splitlines()[1:]]
+    normal = [call for name, _, call in calls if name.endswith("(Normal)")]
+    assert len(calls) == 80 and normal.count("Tumour") / 40 == row["holdout_type2_error"] > 0
