@@ -37,7 +37,7 @@ def show_errors():
 
 onstart:
     lock_outdir()
-    os.environ["NPGENE_SHOWS_LOGS"] = "1"
+    os.environ.update(NPGENE_SHOWS_LOGS="1")  # so that jobs leave their errors to `show_errors`
 
 
 onerror:
