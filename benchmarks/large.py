@@ -1,6 +1,6 @@
 """The whole workflow on large inputs: its time, and the peak memory of its largest job.
 
-python -m benchmarks.large [FOLDER]    keeps the inputs (4 GB) in FOLDER, and reuses them
+python -m benchmarks.large [FOLDER]    keeps the inputs (5 GB) in FOLDER, and reuses them
 """
 
 import os
@@ -14,12 +14,14 @@ from typing import Any
 import numpy as np
 import yaml
 
+from benchmarks.readers import tables, write_text
 from benchmarks.timing import NPGENE
 
 CELLS = {"expression": "cells.h5ad", "scale": "counts"}
 PROBES = {"expression": "probes.tsv", "samples": "probes_samples.tsv", "scale": "other"}
 RUNS: dict[str, dict[str, Any]] = {
     "450,000 probes × 500": PROBES,
+    "850,000 probes × 100": PROBES | {"expression": "more_probes.tsv"},
     "200,000 cells, 80 subjects": CELLS | {"subject": "donor"},
     "200,000 cells, independent": CELLS | {"subject": "none"},
 }
@@ -35,6 +37,7 @@ SHARED = {
 def measure(folder: Path) -> None:
     inputs = ["--only", "probes.tsv", "cells.h5ad", "--folder", str(folder), "--memory"]
     subprocess.run([sys.executable, "-m", "benchmarks.readers", *inputs], check=True)
+    write_text(folder / "more_probes.tsv", tables("g", 850_000, "s", 100))
     rng = np.random.default_rng(0)
     sets = [rng.choice(20_000, size, replace=False) for size in (15, 50, 100, 200, 500)]
     lines = [f"set{len(genes)}\t" + "".join(f"\tg{gene}" for gene in genes) for genes in sets]

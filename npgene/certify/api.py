@@ -12,7 +12,7 @@ from npgene.certify.classifier import Classifier
 from npgene.certify.prediction import Labelling, Prediction, predict_cohort
 from npgene.cohort.contrast import assign
 from npgene.cohort.in_memory import cohort_from, label_column, labelled_cohort, subject_column
-from npgene.errors import InputError
+from npgene.errors import InputError, check_count
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def rank_and_certify(
     from npgene.certify.capacity import MOST_TOP, check_holdout
     from npgene.rank.api import ranked_genes, ranked_sets, sets_in
     from npgene.rank.set_plan import SetOptions
-    from npgene.rank.settings import Settings, check_count, check_scorer, ranking_matrix
+    from npgene.rank.settings import Settings, check_scorer, ranking_matrix
 
     settings = Settings.checked(
         alpha, delta, splits, seed, rank_by, costs, max_missing, permutations

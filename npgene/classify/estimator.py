@@ -1,6 +1,5 @@
 """What every classifier here shares: checks of X, and calls that follow `decision_function`."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -107,9 +106,3 @@ def check_lengths(X: Any, labels: Labels) -> None:
             f"X has {X.shape[0]:,} rows and y has {len(labels.other):,} labels. "
             "X must be samples × features, with one label per sample."
         )
-
-
-def check_count(name: str, value: object, least: int = 1) -> None:
-    """Refuse anything but a whole number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -8,10 +8,9 @@ from sklearn.metrics import auc, roc_curve
 
 from npgene.arrays import Floats
 from npgene.classify.band import Band, average_bands, band_from_scores
-from npgene.classify.estimator import check_count
 from npgene.classify.held_out import make_task
 from npgene.classify.order_statistics import check_probability
-from npgene.errors import InputError
+from npgene.errors import InputError, check_count
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from npgene.arrays import Floats
 from npgene.classify.calibration_size import choose_calibration_size
-from npgene.classify.estimator import Wrapper, check_count
+from npgene.classify.estimator import Wrapper
 from npgene.classify.held_out import Task, make_task, rounding_slack
 from npgene.classify.learners import other_score
 from npgene.classify.order_statistics import (
@@ -16,7 +16,7 @@ from npgene.classify.order_statistics import (
     round_up,
     smallest_alpha,
 )
-from npgene.errors import InputError
+from npgene.errors import InputError, check_count
 
 
 class NPClassifier(Wrapper):

@@ -43,7 +43,7 @@ def check(config: Config) -> None:
 
 def rank(config: Config, threads: int | None) -> None:
     """Rank the genes of the config's one contrast."""
-    config = resolved(config)
+    config = resolved(config, workflow=False)
     options = options_of(config, *config["contrasts"])
     with _opened(config, threads, label_columns=label_columns(config)) as cohort:
         samples = assigned(cohort, options)

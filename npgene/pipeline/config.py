@@ -17,12 +17,12 @@ def bundled(name: str) -> Path:
     return (package / "bundled" if (package / "bundled").exists() else package.parent) / name
 
 
-def resolved(config: Config) -> Config:
+def resolved(config: Config, workflow: bool = True) -> Config:
     """With every default filled in, and every file known to exist."""
     try:
         schema = bundled("workflow/schemas/config.schema.yaml").read_text(encoding="utf-8")
         config = _rules()["resolve_config"](config, schema)
-        _rules()["check_files"](config)
+        _rules()["check_files"](config, workflow)
     except ValueError as error:
         raise InputError(str(error)) from None
     return config

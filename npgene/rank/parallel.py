@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from npgene.rank.settings import check_count
+from npgene.errors import check_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

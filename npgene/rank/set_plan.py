@@ -7,9 +7,9 @@ import numpy as np
 
 from npgene.arrays import Ints
 from npgene.cohort.gene_sets import GeneSets
-from npgene.errors import InputError
+from npgene.errors import InputError, check_count
 from npgene.rank.measured import Status
-from npgene.rank.settings import check_count, check_scorer
+from npgene.rank.settings import check_scorer
 
 LARGEST_SET = 2000
 _SIZE_STEP = 1.25  # a random set stands for real ones within about 12% of its size
@@ -25,7 +25,7 @@ class SetOptions:
     def __post_init__(self) -> None:
         check_scorer(self.scorer, "set")
         check_count("min_size", self.min_size, 1, LARGEST_SET)
-        check_count("max_size", self.max_size, self.min_size, 10**9)
+        check_count("max_size", self.max_size, self.min_size)
         check_count("random_sets", self.random_sets, 0, 100_000)
 
     def statuses(self, sets: GeneSets) -> Ints:

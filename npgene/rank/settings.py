@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import RANKING, Assignment, Classes
 from npgene.cohort.labels import one_or_more
 from npgene.cohort.normalise import Prepared
-from npgene.errors import InputError, listing
+from npgene.errors import InputError, check_count, listing
 
 CRITERIA = ("type2_error", "type2_umbrella", "classical_error", "cost_error", "auc")
 FEWEST_SAMPLES = 10
@@ -56,7 +56,7 @@ class Settings:
             check_probability("alpha", each)
         check_probability("delta", delta)
         check_count("splits", splits, 1, MOST_SPLITS)
-        check_count("seed", seed, 0, 2**63)
+        check_count("seed", seed, 0)
         if permutations != "auto":
             check_count("permutations", permutations, 0, MOST_PERMUTATIONS)
         if not isinstance(max_missing, Real) or not 0 <= max_missing <= 1:
@@ -114,15 +114,6 @@ def ranking_matrix(cohort: Cohort, samples: Assignment, scale: str, settings: Se
     units = samples.units(RANKING)
     settings.check_sizes(samples.classes, *units.sizes)
     return Prepared(cohort.matrix, units, scale, cohort.totals)
-
-
-def check_count(name: str, value: Any, least: int, most: int) -> None:
-    if (
-        not isinstance(value, Integral)
-        or isinstance(value, bool)
-        or not least <= int(value) <= most
-    ):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
 def check_scorer(scorer: Any, kind: str) -> None:

@@ -81,6 +81,8 @@ def test_a_config_as_people_save_it(load):
         (LEAST + "\tseed: 1", "line 5"),
         (LEAST + "  C: {column: t, protected: 2}", "would share a folder"),
         (LEAST + "  no: {column: t, protected: 2}", "Quote it"),
+        (LEAST + "outdir: .\nsamples: c/samples.tsv", "where results are written"),
+        (LEAST + "samples: '{a}.tsv'", "braces"),
         (LEAST + "shards: 100000", "from 1 to 1,000"),
         ("", "npgene init"),
     ],

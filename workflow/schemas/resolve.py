@@ -35,12 +35,17 @@ def resolve_config(config: Mapping[str, Any], schema_text: str) -> dict[str, Any
     return resolved
 
 
-def check_files(config: Mapping[str, Any]) -> None:
+def check_files(config: Mapping[str, Any], workflow: bool = True) -> None:
+    """The inputs must exist and, for the workflow, be safe from it."""
     named = [(key, config[key]) for key in ("expression", "samples") if key in config]
     named += [("gene_sets.files", path) for path in config.get("gene_sets", {}).get("files", [])]
+    folders = (".work", *map(folder_of, config["contrasts"]))
+    written = [Path(config["outdir"], folder).resolve() for folder in folders]
     for key, path in named:
-        if re.search("[{}]", path):
+        if workflow and re.search("[{}]", path):
             raise ValueError(f"Snakemake takes the braces in {path} for a wildcard. Rename it.")
+        if workflow and any(map(Path(path).resolve().is_relative_to, written)):
+            raise ValueError(f"{path} is where results are written. Move it, or change `outdir`.")
         if not Path(path).exists():
             raise ValueError(
                 f"`{key}` names {path}, which does not exist. "

@@ -8,10 +8,9 @@ from sklearn.neighbors import NearestNeighbors
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.classify.costs import cost_margin, read_costs
-from npgene.classify.estimator import check_count
 from npgene.classify.labels import Labels, read_labels
 from npgene.classify.models.base import StepModel
-from npgene.errors import InputError
+from npgene.errors import InputError, check_count
 
 
 class NearestNeighbours(StepModel):
