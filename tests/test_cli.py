@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,6 +93,20 @@ def test_predict_calls_one_sample_and_judges_a_cohort(run, tmp_path):
         assert read_tsv(io.StringIO(out)).iloc[0].tolist() == expected.calls.iloc[3].tolist()
         assert err == ""
     assert "cannot be read as a classifier" in run("predict samples.tsv one.csv", code=1).err
+
+
+def test_predict_takes_the_classifiers_layer_whatever_the_file_is_called(run, tmp_path):
+    X, y = cohort()
+    data = anndata.AnnData(X[::-1].to_numpy(float), y.to_frame(), pd.DataFrame(index=X.columns))
+    data.layers["counts"] = X.to_numpy(float)
+    result = npgene.rank_and_certify(data, "tissue", protected="Tumour", alpha=0.2, layer="counts")
+    classifier = result.classifiers[result.certified["classifier"][0]]
+    classifier.save("c.json")
+    data.write_h5ad("cells.h5ad")
+    (tmp_path / "cells.h5ad").rename("cells.h5")
+    expected = npgene.predict(classifier, X).calls
+    for name in ("cells.h5", "counts.tsv"):
+        assert_frame_equal(read_tsv(io.StringIO(run(f"predict c.json {name}").out)), expected)
 
 
 def test_a_table_may_carry_its_own_numeric_labels(run):

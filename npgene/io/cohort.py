@@ -94,22 +94,27 @@ def _collect(reader: Reader, request: Request, store: Path | None) -> Cohort:
     return cohort
 
 
+def is_anndata(path: Path) -> bool:
+    """Whether this is an h5ad file or a zarr folder, by its content."""
+    with reading(path, "expression data"):
+        if path.is_dir():
+            return (path / "zarr.json").exists() or (path / ".zgroup").exists()
+        return kind_of(path) == "hdf5"
+
+
 def _reader(path: Path, layer: str | None) -> Reader:
     """The reader for a file's content. Those with heavy imports load only when needed."""
-    with reading(path, "expression data"):
-        is_zarr = (path / "zarr.json").exists() or (path / ".zgroup").exists()
-        kind = None if path.is_dir() else kind_of(path)
-    if is_zarr or kind == "hdf5":
+    if is_anndata(path):
         from npgene.io.h5ad import read_anndata
 
         return read_anndata
     if layer not in (None, "X"):
         raise InputError(f"`layer` is {layer!r}, but {path} is not AnnData. Leave the key out.")
-    if kind is None:
+    if path.is_dir():
         from npgene.io.tenx import read_10x
 
         return read_10x
-    line = first_line(path) if kind == "text" else ""
+    line = first_line(path) if kind_of(path) == "text" else ""
     if line.startswith("%%MatrixMarket"):
         raise InputError(f"{path} has no names. Give the folder that holds it and barcodes.tsv.")
     if is_gct(line):

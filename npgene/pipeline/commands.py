@@ -9,6 +9,7 @@ from typing import Any
 
 from npgene.cohort.cohort import Cohort
 from npgene.errors import InputError
+from npgene.io.cohort import is_anndata
 from npgene.io.results import write_tsv
 from npgene.pipeline import overview
 from npgene.pipeline.config import Config, label_columns, resolved
@@ -63,8 +64,8 @@ def predict(classifier_file: Path, source: Config, labels: dict[str, Any]) -> No
 
     classifier, labelling = Classifier.load(classifier_file), Labelling(**labels)
     stored = classifier.input
-    is_anndata = Path(source["expression"]).suffix in (".h5ad", ".zarr")
-    source = {"layer": stored.layer if is_anndata else None, **source, "scale": "other"}
+    layer = stored.layer if is_anndata(Path(source["expression"])) else None
+    source = {"layer": layer, **source, "scale": "other"}
     columns = [labelling.column, labelling.subject, stored.column, stored.subject, *stored.where]
     genes = [*classifier.genes, *stored.ranges]
     with _opened(source, known_genes=genes, label_columns=[c for c in columns if c]) as cohort:
