@@ -38,11 +38,8 @@ def certify(
     scorers: dict[str, str],
 ) -> None:
     cohort, samples = open_store(inputs.cohort), load_samples(inputs.samples)
-    ranking, rules, top = (
-        checked_matrix(cohort, samples, settings),
-        settings_of(settings),
-        choice["top"],
-    )
+    ranking = checked_matrix(cohort, samples, settings)
+    rules, top = settings_of(settings), choice["top"]
     best = [("rank", "<=", top)]
     genes = pd.read_parquet(inputs.ranked_genes, filters=best)
     candidates = top_features(genes, cohort.genes, ranking, scorers["gene"], rules, top)
@@ -56,7 +53,9 @@ def certify(
     if settings["holdout"]:
         terms = contrast_of(settings), samples, rules, settings["scale"], choice["layer"]
         certificates = calibration.certify(candidates, cohort, *terms)
-        _export(certificates, outputs)
+    table = certified_table(certificates)
+    if settings["holdout"]:
+        _export(table, certificates, outputs)
 
     features = dict.fromkeys(each.feature for each in sorted(candidates, key=lambda c: c.rank))
     shown = [
@@ -64,11 +63,10 @@ def certify(
         for feature in sorted(list(features)[:_MOST_SHOWN], key=lambda feature: feature.kind)
     ]
     unit = SCALES[settings["scale"]] or "expression"
-    Showcase(certified_table(certificates), shown, unit).save(outputs.showcase)
+    Showcase(table, shown, unit).save(outputs.showcase)
 
 
-def _export(certificates: list[Certificate], outputs: Files) -> None:
-    table = certified_table(certificates)
+def _export(table: pd.DataFrame, certificates: list[Certificate], outputs: Files) -> None:
     log_lines(status_lines(table, "features"))
     outputs.classifiers.mkdir(exist_ok=True)
     for each in certificates:
@@ -93,7 +91,9 @@ def _shown(feature: Feature, certificates: list[Certificate], settings: Settings
     shown = Shown(feature.name, feature.kind, curve, values, by_value, [])
     for each in certificates:
         if each.band:
-            steps = each.band.alpha if len(each.band.alpha) < _MOST_POINTS else np.arange(400) / 400
+            steps = each.band.alpha
+            if len(steps) >= _MOST_POINTS:
+                steps = np.arange(_MOST_POINTS) / _MOST_POINTS
             band = [array.tolist() for array in (steps, *each.band.power(steps))]
             region = each.intervals or [(-np.inf, each.threshold)]
             shown.certified.append({"alpha": each.candidate.alpha, "region": region, "band": band})

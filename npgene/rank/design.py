@@ -19,7 +19,7 @@ class Design:
     """The splits of the true labels, then those of each permutation, packed into full sheets."""
 
     def __init__(self, units: Units, settings: Settings, permutations: int) -> None:
-        self.units, self.settings, self.permutations = units, settings, permutations
+        self.settings, self.permutations = settings, permutations
         strata = Strata.of(units.other, units.subjects)
         self._roles, waiting = [], np.empty((0, len(units.other)), np.uint8)
         for labelling in range(permutations + 1):

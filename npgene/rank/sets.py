@@ -15,7 +15,7 @@ from npgene.classify.weights import Targets
 from npgene.cohort.gene_sets import GeneSets
 from npgene.cohort.matrix import dense
 from npgene.cohort.normalise import Prepared
-from npgene.rank.design import Design
+from npgene.rank.design import Design, Judge
 from npgene.rank.genes import direction_of, survey_genes
 from npgene.rank.learned import fitting, judge_learner
 from npgene.rank.measured import Facts, Measured, Status
@@ -106,7 +106,7 @@ def _batches(numbers: Ints, members: list[Ints], most_genes: int, most_sets: int
         yield numbers[first:]
 
 
-def _compiled_judge(matrix: Prepared, sets: list[Ints], scorer: str) -> Any:
+def _compiled_judge(matrix: Prepared, sets: list[Ints], scorer: str) -> Judge:
     genes, members = np.unique(np.concatenate([np.empty(0, np.int64), *sets]), return_inverse=True)
     starts = np.cumsum([0, *map(len, sets)])
     values = np.empty((len(genes), matrix.shape[1]), np.float32)
@@ -120,7 +120,7 @@ def _compiled_judge(matrix: Prepared, sets: list[Ints], scorer: str) -> Any:
     return judge
 
 
-def _learner_judge(matrix: Prepared, sets: list[Ints], scorer: Any) -> Any:
+def _learner_judge(matrix: Prepared, sets: list[Ints], scorer: Any) -> Judge:
     tables = [matrix.samples_by_genes(genes) for genes in sets]
 
     def judge(sheet: Sheet, targets: Targets, sums: Floats) -> None:

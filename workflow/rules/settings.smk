@@ -1,5 +1,5 @@
 # The config, and the part of it that each rule depends on. Snakemake reruns a rule when its params
-# change, so a rule gets every setting that affects its result and no other.
+# change, so a rule gets every setting that affects its result, and none of a later stage.
 
 import hashlib
 import importlib.util
