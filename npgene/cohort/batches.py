@@ -48,7 +48,7 @@ class Adjusted(Prepared):
 
     def _within_batches(self, rows: bytes) -> tuple[Floats, ...]:
         """The scores; the same with 0 if missing; 1 if not; and each batch's count and mean."""
-        from npgene.scorers.gene_order import normal_scores
+        from npgene.scorers.normal_scores import normal_scores
 
         values = dense(super().read(np.frombuffer(rows, np.int64)))
         scores = np.empty(values.shape)

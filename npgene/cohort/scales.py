@@ -87,11 +87,14 @@ def check_depth(cohort: Cohort, scale: str | None, classes: dict[str, Ints]) -> 
     """Refuse to take counts as they are where one class's libraries are deeper throughout."""
     if scale not in (None, "log", "linear") or len(values := _telling(cohort)) < _ENOUGH:
         return
-    block, fits = zero_filled(cohort.probe)[0], "counts"
-    if _are_logged_counts(values):
-        stored(block)[:], fits = _unlogged(stored(block)), "log_counts"
-    elif (values % 1).any() or values.min() < 0 or values.max() < 200 or np.median(values) > 1e5:
+    logged, whole = _are_logged_counts(values), (values == np.floor(values)).all()
+    if not (
+        logged or (whole and values.min() >= 0 and values.max() >= 200 and np.median(values) <= 1e5)
+    ):
         return
+    block, fits = zero_filled(cohort.probe)[0], "log_counts" if logged else "counts"
+    if logged:
+        stored(block)[:] = _unlogged(stored(block))
     means = np.array([block[:, rows].mean(axis=1) for rows in classes.values()])
     ratios = np.divide(*means[:, means.min(axis=0) > 0])
     if len(ratios) >= 30 and abs(np.log(ratio := np.median(ratios))) > np.log(_DEPTH_RATIO):
@@ -116,7 +119,7 @@ def _unlogged(values: Floats) -> Floats:
 
 
 def _are_logged_counts(values: Floats) -> bool:
-    counts = _unlogged(values[(values < 8) & (values % 1 != 0)])
+    counts = _unlogged(values[(values < 8) & (values != np.floor(values))])
     return len(counts) >= 30 and bool((np.abs(counts - counts.round()) < 0.1).mean() > 0.95)
 
 

@@ -1,6 +1,7 @@
 """The rows that count as one sample."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ class Units:
         batches = None if self.batches is None else self.batches[units]
         return Units(self.rows[inside], numbers, self.other[units], self.subjects[units], batches)
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[int, int]:
         """The number of protected and of other units."""
         return int((~self.other).sum()), int(self.other.sum())

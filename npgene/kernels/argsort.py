@@ -14,6 +14,7 @@ from npgene.arrays import Floats, Ints
 from npgene.kernels.compiled import inlined, kernel
 
 _FINITE = 0x7F7FFFFF  # the bits of the largest float32
+_SLAB = 512  # columns
 _MOVES = 8  # per entry, beyond which sorting anew is quicker than mending
 
 
@@ -26,18 +27,29 @@ class Rows(NamedTuple):
     stored: Floats  # row after row
     columns: Ints  # of what is stored, if sparse
     room: Floats  # 2 × (width + 1): one row's values as they are given, and sorted
-    numbers: Ints  # (width + 1,) that row's columns
 
 
 def rows_of(block: Any) -> Rows:
     """A dense or CSR block."""
     (count, n), kind = block.shape, np.float32 if block.dtype == np.float32 else np.float64
-    sparse, numbers = not isinstance(block, np.ndarray), np.arange(n + 1, dtype=np.int32)
+    sparse = not isinstance(block, np.ndarray)
     starts = block.indptr + np.arange(count + 1) if sparse else np.arange(count + 1) * n
-    stored: Floats = np.require(block.data if sparse else block, kind, ["C", "W", "E"]).ravel()
-    columns = np.require(block.indices if sparse else numbers, np.int32, ["C", "W"])
+    stored = np.require(
+        block.data if sparse else _by_rows(block, kind), kind, ["C", "W", "E"]
+    ).ravel()
+    columns = np.require(block.indices if sparse else [], np.int32, ["C", "W"])
     room: Floats = np.empty((2, n + 1), kind)
-    return Rows(sparse, n, starts, stored, columns, room, numbers)
+    return Rows(sparse, n, starts, stored, columns, room)
+
+
+def _by_rows(block: Floats, kind: type) -> Floats:
+    """Turned a slab at a time, since numpy alone would leave the cache on every row."""
+    if block.flags.c_contiguous:
+        return block
+    turned: Floats = np.empty(block.shape, kind)
+    for first in range(0, block.shape[1], _SLAB):
+        turned[:, first : first + _SLAB] = block[:, first : first + _SLAB]
+    return turned
 
 
 def sorted_keys(rows: Rows) -> Ints:
@@ -92,16 +104,17 @@ def sort_row(rows: Rows, row: int, keys: Ints, order: Ints) -> bool:
     False if that takes too many moves: then give the argsort of `room[0]` as its keys.
     """
     _take(rows, row)
-    given, ordered, numbers = rows.room[0], rows.room[1], rows.numbers
-    if rows.sparse:
-        columns = rows.columns[rows.starts[row] - row :]
-        for entry in range(len(keys) - 1):
-            numbers[entry] = columns[entry]
-        numbers[len(keys) - 1] = rows.width
+    given, ordered = rows.room[0], rows.room[1]
     mask, falls = (1 << _index_bits(len(keys))) - 1, False
     for entry in range(len(keys)):
-        index = np.uint64(keys[entry] & mask)
-        order[entry], ordered[entry] = numbers[index], given[index]
+        ordered[entry] = given[np.uint64(keys[entry] & mask)]
+    for entry in range(len(keys)):
+        order[entry] = keys[entry] & mask
+    if rows.sparse:
+        columns, last = rows.columns[rows.starts[row] - row :], np.uint32(len(keys) - 1)
+        for entry in range(len(keys)):
+            index = np.uint32(order[entry])
+            order[entry] = columns[index] if index < last else rows.width
     for entry in range(len(keys) - 1):
         falls |= ordered[np.uint64(entry + 1)] < ordered[entry]
     moves = _MOVES * len(keys)

@@ -6,10 +6,7 @@ import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.errors import InputError
-from npgene.kernels.lanes import (
-    in_lanes,
-    rows,
-)
+from npgene.kernels.lanes import WIDTH, rows
 from npgene.kernels.sorting import LAST
 from npgene.stats.splits import TRAIN_OTHER, TRAIN_PROTECTED, ZEROS
 
@@ -34,10 +31,12 @@ class Board(NamedTuple):
 
 
 def lay_in_lanes(roles: Ints) -> Ints:
-    """Up to `WIDTH` splits × samples as a board's roles."""
+    """Up to `WIDTH` splits × samples as a board's roles. Spare lanes repeat the first."""
     if (n := roles.shape[1]) > MOST_SAMPLES:
         raise InputError(f"{n:,} samples are over the limit of {MOST_SAMPLES:,}. Merge or sample.")
-    return in_lanes(roles, ZEROS)
+    lanes = np.full((n + 1, WIDTH), ZEROS, np.uint8)
+    lanes[:n, : len(roles)], lanes[:n, len(roles) :] = roles.T, roles[0, :, None]
+    return lanes
 
 
 def new_board(roles: Ints, owners: Ints) -> Board:

@@ -5,7 +5,17 @@ import numpy as np
 from npgene.arrays import Floats
 from npgene.kernels.board import Board
 from npgene.kernels.compiled import inlined
-from npgene.kernels.lanes import Lanes, anywhere, floats, gather, ints, load, store, where
+from npgene.kernels.lanes import (
+    Lanes,
+    anywhere,
+    floats,
+    gather,
+    ints,
+    lane_numbers,
+    load,
+    store,
+    where,
+)
 from npgene.kernels.targets import AUC, CLASSICAL, COST, SPLITS, TYPE2, Targets
 
 
@@ -25,24 +35,17 @@ def note_tie(
 
 @inlined
 def add_ties(
-    board: Board, end: int, n1: Lanes, rising: Lanes, targets: Targets, out: Floats
+    board: Board, end: int, n0: Lanes, n1: Lanes, ordered: Lanes, targets: Targets, out: Floats
 ) -> None:
     """Add to `out`, labellings × criteria, from `called` and the ties from 1 to before `end`.
 
-    Those are by falling score, but in the `rising` lanes. A lane that holds out no sample of some
-    class adds nothing.
+    `ordered` is twice the number of pairs in which the other sample scores higher. A lane that
+    holds out no sample of some class adds nothing.
     """
-    ties, totals, called = board.ties, board.totals, board.called
-    n0 = ordered = floats(0)
-    for at in range(1, end):
-        down0 = load(ties, 3 * at)
-        n0, ordered = (
-            down0,
-            ordered + (down0 - n0) * (load(ties, 3 * at + 1) + load(ties, 3 * at + 2)),
-        )
+    totals, called = board.totals, board.called
     store(totals, 0, n0)
     store(totals, 1, n1)
-    store(totals, 2, where(rising, 2 * n0 * n1 - ordered, ordered))
+    store(totals, 2, ordered)
     for lane, owner in enumerate(board.owners):
         size0, size1 = np.float64(totals[0, lane]), np.float64(totals[1, lane])
         if size0 and size1:
@@ -53,7 +56,7 @@ def add_ties(
             cost = targets.costs[0] * called[2, lane] + targets.costs[1] * (size1 - called[3, lane])
             sums[COST] += cost / size
     for a in range(targets.tables.shape[1]):
-        smooth, umbrella = _missed(board, end, n0, n1, rising, targets, a)
+        smooth, umbrella = _missed(board, end, n0, n1, targets, a)
         store(totals, 2, smooth)
         store(totals, 3, umbrella)
         for lane, owner in enumerate(board.owners):
@@ -65,7 +68,7 @@ def add_ties(
 
 @inlined
 def _missed(
-    board: Board, end: int, n0: Lanes, n1: Lanes, rising: Lanes, targets: Targets, a: int
+    board: Board, end: int, n0: Lanes, n1: Lanes, targets: Targets, a: int
 ) -> tuple[Lanes, Lanes]:
     """How many other-class samples are missed at the a-th α: on the Harrell-Davis average over
     thresholds, and at the umbrella's threshold, if there is one.
@@ -73,27 +76,27 @@ def _missed(
     In the average, a sample tied with t protected ones is equally likely to fall in any of the
     t + 1 places among them, which is the randomised test of the NP lemma.
     """
-    ties, tables = board.ties, targets.tables
-    entry = 3 * (ints(np.maximum(n0 - targets.fewest, 0)) * tables.shape[1] + a)
+    ties, tables, used = board.ties, targets.tables, lane_numbers() < len(board.owners)
+    entry = 3 * (
+        np.minimum(np.maximum(ints(n0) - targets.fewest, 0), len(tables) - 1) * tables.shape[1] + a
+    )
     start, window = _at(tables, entry, ints(0), board), _at(tables, entry + 1, ints(0), board)
     allowed, last = _at(tables, entry + 2, ints(-1), board), start + window
     above0, smooth, umbrella, left = floats(0), floats(0), floats(np.nan), floats(1)
     for at in range(1, end):
-        ahead, back = 3 * at, 3 * (end - at)
-        down0 = where(rising, n0 - load(ties, back - 3), load(ties, ahead))
-        through = where(rising, load(ties, back + 2), n1 - load(ties, ahead + 1))  # at or below
-        tied1 = through - where(rising, load(ties, back + 1), n1 - load(ties, ahead + 2))
+        down0, through = load(ties, 3 * at), n1 - load(ties, 3 * at + 1)  # at or below
+        tied1 = load(ties, 3 * at + 2) - load(ties, 3 * at + 1)
         weight = _at(targets.weights, np.minimum(start + ints(down0), last), floats(0), board)
         smooth += through * (left - weight)
         umbrella = where(above0 <= allowed, through, umbrella)
-        mixed = (tied1 > 0) & (down0 > above0)
+        mixed = used & (tied1 > 0) & (down0 > above0)
         if anywhere(mixed):
             first, following = start + ints(above0), start + ints(down0) + 1
             between = _at(targets.rests, np.minimum(first, last), floats(0), board)
             between -= _at(targets.rests, np.minimum(following, last), floats(0), board)
             smooth -= where(mixed, tied1 * (between / (down0 - above0 + 1) - weight), 0)
         above0, left = down0, weight
-        if not anywhere((above0 < window) | (above0 <= allowed)):
+        if not anywhere(used & ((above0 < window) | (above0 <= allowed))):
             break
     return np.minimum(np.maximum(smooth, 0), n1), umbrella
 

@@ -73,7 +73,7 @@ def order_held_out(board: Board, n: int) -> None:
 @inlined
 def add_criteria(board: Board, n: int, targets: Targets, out: Floats) -> None:
     """Add to `out`, labellings × criteria, from the cuts and n rows of `ordered`, then one LAST."""
-    ordered, noted = board.ordered, 1
+    ordered, noted, pairs = board.ordered, 1, floats(0)
     zeros0, zeros1 = load(board.zeros, HELD_PROTECTED), load(board.zeros, HELD_OTHER)
     cut, cost_cut = score_key(load(board.cuts, 0)), score_key(load(board.cuts, 1))
     seen0 = seen1 = done0 = done1 = called0 = called1 = costed0 = costed1 = ints(0)
@@ -86,13 +86,14 @@ def add_criteria(board: Board, n: int, targets: Targets, out: Floats) -> None:
         closes = (key | _ROLE) != (load(ordered, row + 1) | _ROLE)
         next0, next1 = where(closes, seen0, done0), where(closes, seen1, done1)
         noted = note_tie(board.ties, noted, done0, done1, next0, next1)
+        pairs += floats(next0 - done0) * (done1 + next1)
         done0, done1 = next0, next1
         called0, called1 = where(key < cut, seen0, called0), where(key < cut, seen1, called1)
         costed0 = where(key < cost_cut, seen0, costed0)
         costed1 = where(key < cost_cut, seen1, costed1)
     for row, count in enumerate((called0, called1, costed0, costed1)):
         store(board.called, row, count)
-    add_ties(board, noted, floats(seen1), seen1 < 0, targets, out)
+    add_ties(board, noted, floats(seen0), floats(seen1), pairs, targets, out)
 
 
 @kernel

@@ -1,9 +1,9 @@
 """Sixteen numbers that compiled code treats as one, so that sixteen splits run at once.
 
-Lanes hold float32, int32 or booleans and have Python's operators; a plain number beside them is
-repeated in each lane. LLVM turns them into whatever vector instructions the processor has. In
-memory they are the rows of a C-ordered array of `WIDTH` columns. Rows are checked only under
-NUMBA_BOUNDSCHECK=1.
+Lanes hold float32, uint16, int32 or booleans and have Python's operators, whose result is of the
+earlier of those kinds; a plain number beside them is repeated in each lane. LLVM turns them into
+whatever vector instructions the processor has. In memory they are the rows of a C-ordered array of
+`WIDTH` columns. Rows are checked only under NUMBA_BOUNDSCHECK=1.
 """
 
 import operator
@@ -20,6 +20,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from npgene.kernels.compiled import helper, inlined
 
 WIDTH = 16
+_LINE = 64  # bytes
 
 Lanes: TypeAlias = Any
 intrinsic: Any = _intrinsic  # type checkers cannot tell that callers omit the first parameter
@@ -39,6 +40,7 @@ class _LanesModel(models.PrimitiveModel):
 
 _FLOAT = _LanesType("float", ir.FloatType())
 _INT = _LanesType("int", ir.IntType(32))
+_SHORT = _LanesType("short", ir.IntType(16))
 _BOOL = _LanesType("bool", ir.IntType(1))
 
 
@@ -46,18 +48,22 @@ def _kind(*operands: Any) -> _LanesType:
     """The lanes that these operands are brought to."""
     if any(each == _FLOAT or isinstance(each, types.Float) for each in operands):
         return _FLOAT
+    if any(each in (_SHORT, types.uint16) for each in operands):
+        return _SHORT
     return _BOOL if all(each == _BOOL for each in operands) else _INT
 
 
 def _convert(context: Any, builder: Any, value: Any, source: Any, target: _LanesType) -> Any:
     if not isinstance(source, _LanesType):
-        number = types.float32 if target == _FLOAT else types.int32
+        number = {_FLOAT: types.float32, _INT: types.int32, _SHORT: types.uint16}[target]
         value = context.cast(builder, value, source, number)
         first = builder.insert_element(target.vector(None), value, ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, _INT.vector(None))
     if source == target:
         return value
-    if source == _BOOL:
+    if (source, target) == (_INT, _SHORT):
+        return builder.trunc(value, target.vector)
+    if source in (_BOOL, _SHORT):
         return (builder.uitofp if target == _FLOAT else builder.zext)(value, target.vector)
     return (builder.sitofp if target == _FLOAT else builder.fptosi)(value, target.vector)
 
@@ -134,11 +140,21 @@ def _unary(source: _LanesType, result: _LanesType, emit: Callable[..., Any]) -> 
 
 floats = _unary(_FLOAT, _FLOAT, lambda builder, x: x)
 ints = _unary(_INT, _INT, lambda builder, x: x)
+last_lane = _unary(  # in every lane
+    _FLOAT,
+    _FLOAT,
+    lambda builder, x: builder.shuffle_vector(x, x, _INT.vector([WIDTH - 1] * WIDTH)),
+)
 bits = _unary(_FLOAT, _INT, lambda builder, x: builder.bitcast(x, _INT.vector))
 from_bits = _unary(_INT, _FLOAT, lambda builder, x: builder.bitcast(x, _FLOAT.vector))
 sqrt = _unary(
     _FLOAT, _FLOAT, lambda builder, x: _call(builder, f"llvm.sqrt.v{WIDTH}f32", x.type, x)
 )
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> tuple:
+    return _operation(_INT, (), (), lambda builder: _INT.vector(list(range(WIDTH))))
 
 
 @intrinsic
@@ -170,7 +186,7 @@ def _row(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, 
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any) -> tuple:
-    """A row of a float32, int32 or uint8 array."""
+    """A row of a float32, int32, uint16 or uint8 array."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         loaded = builder.load(_row(context, builder, signature, values)[0], align=1)
@@ -181,11 +197,12 @@ def load(typing: Any, array: Any, row: Any) -> tuple:
 
 @intrinsic
 def store(typing: Any, array: Any, row: Any, lanes: Any) -> tuple:
-    """Write a row of a float32 or int32 array."""
+    """Write a row of such an array."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = _convert(context, builder, values[2], lanes, _kind(array.dtype))
-        builder.store(value, _row(context, builder, signature, values)[0], align=1)
+        address, vector = _row(context, builder, signature, values)
+        builder.store(builder.trunc(value, vector), address, align=1)
         return context.get_dummy_value()
 
     return types.none(array, row, lanes), code
@@ -252,16 +269,8 @@ def exp(x: Lanes) -> Lanes:
     return less_one + 1
 
 
-def in_lanes(table: np.ndarray, last: int) -> np.ndarray:
-    """Up to `WIDTH` rows of small numbers as lanes, then `last`. Spare lanes repeat the first."""
-    used, n = table.shape
-    lanes = np.full((n + 1, WIDTH), last, np.uint8)
-    lanes[:n, :used], lanes[:n, used:] = table.T, table[0, :, None]
-    return lanes
-
-
 def rows(count: int, dtype: type = np.float32) -> np.ndarray:
-    """Room for `count` lanes, each in one cache line."""
-    room: np.ndarray = np.empty((count + 1) * WIDTH, dtype)
-    skip = -room.__array_interface__["data"][0] // 4 % WIDTH
+    """Room for `count` lanes, none across two cache lines."""
+    room: np.ndarray = np.empty(count * WIDTH + _LINE, dtype)
+    skip = -room.__array_interface__["data"][0] % _LINE // room.itemsize
     return room[skip : skip + count * WIDTH].reshape(count, WIDTH)

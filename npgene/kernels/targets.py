@@ -19,6 +19,7 @@ _NEGLIGIBLE = 1e-6
 
 class Targets(NamedTuple):
     fewest: int  # the held-out protected count of `tables[0]`
+    reach: int  # no criterion looks past so many of the highest protected samples
     tables: Ints  # count × α × (start in `weights`, window, type I errors that the umbrella allows)
     weights: Floats  # for d = 0..window, that of all but the d highest order statistics
     rests: Floats  # the sum of `weights` from each d on
@@ -47,4 +48,5 @@ def tabulate(
             start += window + 1
     rests = [np.cumsum(each[::-1])[::-1] for each in weights]
     flat, flat_rests = (np.concatenate(each, dtype=np.float32) for each in (weights, rests))
-    return Targets(fewest, tables, flat, flat_rests, np.array(costs or [np.nan] * 2, float))
+    reach = int(max(tables[..., 1].max(), tables[..., 2].max() + 1))
+    return Targets(fewest, reach, tables, flat, flat_rests, np.array(costs or [np.nan] * 2, float))

@@ -245,7 +245,7 @@ def _curve(
     for alpha in alphas:
         sizes, (error, auc) = (
             Sizes(alpha, (~other).sum(), other.sum()),
-            tail_and_area(scores, other, alpha),
+            tail_and_area(scores.T, other, alpha),
         )
         d = sizes.blend(error, auc)
         errors.append(sizes.error(d))

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from npgene.certify.capacity import check_holdout, check_named
@@ -70,11 +71,9 @@ class Analysis:
         if not self.studies[0].part:
             return tables[0]
         labels = [study.samples.classes.protected for study in self.studies]
-        named = [
-            table.assign(protected=label)[["protected", *table]]
-            for label, table in zip(labels, tables, strict=True)
-        ]
-        return pd.concat([table for table in named if len(table)] or named, ignore_index=True)
+        joined = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+        joined.insert(0, "protected", np.repeat(np.array(labels, object), [*map(len, tables)]))
+        return joined
 
     def parted(self, table: pd.DataFrame) -> list[pd.DataFrame]:
         if not self.studies[0].part:

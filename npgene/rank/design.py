@@ -10,26 +10,32 @@ from npgene.kernels.board import Board, lay_in_lanes, new_board
 from npgene.kernels.lanes import WIDTH
 from npgene.kernels.targets import SPLITS, TYPE2, Targets, tabulate
 from npgene.rank.settings import Settings
+from npgene.scorers.tally import SPLIT_LANES
 from npgene.stats.splits import HELD_OTHER, HELD_PROTECTED, TRAIN_OTHER, draw_roles
 
 Judge = Callable[[Board, Targets, Floats], None]
 
 
 class Design:
-    """The splits of some labellings, packed into full boards. The true labels are number 0."""
+    """The splits of some labellings, on boards. The true labels are number 0."""
 
-    def __init__(self, units: Units, settings: Settings, labellings: range) -> None:
+    def __init__(self, units: Units, settings: Settings, labellings: range, apart: bool) -> None:
+        """Labellings share boards to fill them, unless kept `apart`, as a tally needs them."""
         self.settings, self.labellings, strata = settings, labellings, units.strata
-        self._roles, waiting = [], np.empty((0, len(units.other)), np.uint8)
+        self._boards, waiting = [], np.empty((0, len(units.other)), np.uint8)
         self.others = np.empty((len(labellings), len(units.other)), bool)  # each labelling's labels
+        owners, lanes = (
+            np.repeat(np.arange(len(labellings)), settings.splits),
+            SPLIT_LANES if apart else WIDTH,
+        )
         for labelling, other in zip(labellings, self.others, strict=True):
             drawn = draw_roles(strata, settings.splits, settings.seed, labelling)
             other[:] = (drawn[0] == HELD_OTHER) | (drawn[0] == TRAIN_OTHER)
             waiting = np.concatenate([waiting, drawn])
-            while len(waiting) >= (1 if labelling == labellings[-1] else WIDTH):
-                self._roles.append(lay_in_lanes(waiting[:WIDTH]))
-                waiting = waiting[WIDTH:]
-        self._owners = np.repeat(np.arange(len(labellings)), settings.splits)
+            while len(waiting) >= (1 if apart or labelling == labellings[-1] else lanes):
+                used = min(len(waiting), lanes)
+                self._boards.append((lay_in_lanes(waiting[:used]), owners[:used]))
+                waiting, owners = waiting[used:], owners[used:]
         # Every split holds out the same number of each stratum.
         self._held_protected = int((drawn[0] == HELD_PROTECTED).sum())
 
@@ -45,9 +51,8 @@ class Design:
         )
         shape, width = (features, len(self.labellings)), TYPE2 + 2 * len(settings.alphas)
         sums = np.zeros((*shape, choices * width))
-        board = new_board(self._roles[0], self._owners[:WIDTH])
-        for i, roles in enumerate(self._roles):
-            owners = self._owners[i * WIDTH : (i + 1) * WIDTH]
+        board = new_board(*self._boards[0])
+        for roles, owners in self._boards:
             judge(board._replace(roles=roles, owners=owners), targets, sums)
         split = sums.reshape(*shape, choices, width)
         with np.errstate(invalid="ignore"):
@@ -55,8 +60,12 @@ class Design:
             return np.round(split / split[..., SPLITS, None], 9) + 0.0
 
 
-def designs(units: Units, settings: Settings, permutations: int) -> list[Design]:
+def designs(
+    units: Units, settings: Settings, permutations: int, apart: bool = False
+) -> list[Design]:
     """One for all labellings, unless the values depend on the labels, as adjusted ones do."""
     if units.batches is None:
-        return [Design(units, settings, range(permutations + 1))]
-    return [Design(units, settings, range(each, each + 1)) for each in range(permutations + 1)]
+        return [Design(units, settings, range(permutations + 1), apart)]
+    return [
+        Design(units, settings, range(each, each + 1), apart) for each in range(permutations + 1)
+    ]

@@ -12,15 +12,14 @@ from npgene.cohort.prepared import Prepared
 from npgene.kernels.board import Board
 from npgene.kernels.targets import Targets
 from npgene.parallel import run_all
-from npgene.rank.design import Judge, designs
+from npgene.rank.design import Design, designs
 from npgene.rank.learned import fitting, judge_learner
 from npgene.rank.measured import HIGHER, LOWER, Facts, Measured, Status, gene_statuses
 from npgene.rank.settings import Settings
-from npgene.scorers import comparison
 from npgene.scorers.binned import new_grids
-from npgene.scorers.comparison import compare, crosses, label_lanes
-from npgene.scorers.gene_order import SortedGenes, sort_genes
-from npgene.scorers.registry import choices, compiled
+from npgene.scorers.comparison import compare
+from npgene.scorers.gene_order import SortedGenes, count_present, sort_genes
+from npgene.scorers.registry import choices, compiled, entry
 
 _MOST_ROLES = 1 << 27  # samples × splits that are held at a time
 
@@ -58,78 +57,69 @@ def measure_genes(
 def _measurer(
     matrices: list[Prepared], settings: Settings, scorer: Any, permutations: int
 ) -> Callable[[slice], list[Measured]]:
-    plans = [designs(matrix.units, settings, permutations) for matrix in matrices]
-    labels = label_lanes(np.concatenate([own[0].others for own in plans]))
+    kernel, compares = compiled(scorer, "genes"), entry(scorer).get("compares", False)
+    plans = [designs(matrix.units, settings, permutations, compares) for matrix in matrices]
+
+    def judged(design: Design, block: Block, ordered: SortedGenes, ok: Ints, missing: int) -> Any:
+        """The averages, and the comparison if the scorer makes one."""
+        grids = new_grids(ordered.width, len(design.labellings), len(ok))
+
+        def judge(board: Board, targets: Targets, sums: Floats) -> None:
+            if kernel:
+                kernel.judge(ordered, ok, board, grids, targets, sums)
+            else:
+                for gene, out in zip(ok, sums, strict=True):
+                    judge_learner(scorer, dense(block[[gene]]).T, False, board, targets, out)
+
+        return design.measure(len(ok), judge, missing, len(choices(scorer))), grids.compared[0]
 
     def measure(genes: slice) -> list[Measured]:
-        block, measured = matrices[0].read(genes), []
-        compared = compare(ordered := sort_genes(block), labels)
-        crossing, width = crosses(compared), len(plans[0][0].labellings)
-        for i, (matrix, own) in enumerate(zip(matrices, plans, strict=True)):
-            facts = _facts(ordered, compared[:, i * width], genes, matrix, settings.max_missing)
-            ok, averages = np.flatnonzero(facts.status == Status.OK), []
-            missing = matrix.shape[1] - (facts.n_protected + facts.n_other)[ok].min(
-                initial=matrix.shape[1]
-            )
-            for design in own:
-                if design is own[0]:
-                    ordered = ordered._replace(crossing=crossing[i * width :])
-                else:
-                    ordered = sort_genes(block := matrix.relabelled(design.others[0]).read(genes))
-                    again = compare(ordered, label_lanes(design.others))
-                    ordered = ordered._replace(crossing=crosses(again))
-                judge = _judge(scorer, block, ordered, ok)
-                averages.append(design.measure(len(ok), judge, int(missing), len(choices(scorer))))
-            measured.append(Measured.of(facts, np.concatenate(averages, axis=1), settings))
+        ordered, measured = sort_genes(block := matrices[0].read(genes)), []
+        for matrix, (first, *rest) in zip(matrices, plans, strict=True):
+            facts = _counted(ordered, genes, matrix, settings.max_missing)
+            ok, n = np.flatnonzero(facts.status == Status.OK), matrix.units.sizes[0]
+            missing = int(n - facts.n_protected[ok].min(initial=n))
+            own, compared = judged(first, block, ordered, ok, missing)
+            averages = [own]
+            for design in rest:
+                other = matrix.relabelled(design.others[0]).read(genes)
+                averages.append(judged(design, other, sort_genes(other), ok, missing)[0])
+            compared = compared if compares else compare(ordered, ok, matrix.units.other)
+            _describe(facts, ok, compared, ordered)
+            kept = np.concatenate(averages, axis=1)[facts.status[ok] == Status.OK]
+            measured.append(Measured.of(facts, kept, settings))
         return measured
 
     return measure
 
 
-def _judge(scorer: Any, block: Block, ordered: SortedGenes, ok: Ints) -> Judge:
-    kernel, grids = compiled(scorer, "genes"), new_grids(ordered.grid, block.shape[1])
-
-    def judge(board: Board, targets: Targets, sums: Floats) -> None:
-        if kernel:
-            kernel.judge(ordered, ok, board, grids, targets, sums)
-        else:
-            for gene, out in zip(ok, sums, strict=True):
-                judge_learner(scorer, dense(block[[gene]]).T, False, board, targets, out)
-
-    return judge
-
-
 def survey_genes(matrix: Prepared, max_missing: float, threads: int) -> Facts:
     """The facts of every gene."""
 
-    labels = label_lanes(matrix.units.other[None])
-
     def survey(genes: slice) -> Facts:
-        ordered = sort_genes(matrix.read(genes))
-        return _facts(ordered, compare(ordered, labels)[:, 0], genes, matrix, max_missing)
+        facts = _counted(ordered := sort_genes(matrix.read(genes)), genes, matrix, max_missing)
+        ok = np.flatnonzero(facts.status == Status.OK)
+        _describe(facts, ok, compare(ordered, ok, matrix.units.other), ordered)
+        return facts
 
     return Facts.joined(run_all(survey, gene_blocks(matrix), threads, "Reading genes"))
 
 
-def _facts(
-    ordered: SortedGenes, compared: Floats, genes: slice, matrix: Prepared, max_missing: float
-) -> Facts:
-    present = compared[[comparison.N_PROTECTED, comparison.N_OTHER]].astype(np.int64)
-    higher, lower = compared[comparison.HIGHER], compared[comparison.LOWER]
+def _counted(ordered: SortedGenes, genes: slice, matrix: Prepared, max_missing: float) -> Facts:
+    """With no effect and no direction yet."""
+    present, number = count_present(ordered, matrix.units.other), np.arange(genes.start, genes.stop)
     status = gene_statuses(matrix, genes, present, ordered.distinct > 1, max_missing)
+    size, effect, direction = np.ones_like(number), np.zeros(len(number)), np.zeros_like(number)
+    return Facts(number, status, present[0], present[1], size, effect, direction)
+
+
+def _describe(facts: Facts, ok: Ints, compared: Floats, ordered: SortedGenes) -> None:
+    """Complete the facts of the genes that were compared."""
+    _, _, facts.effect[ok], higher, lower = compared.T
+    facts.direction[ok] = direction_of(higher, lower)
     # One value in each class is the label under another name.
-    label = (ordered.distinct == 2) & (higher + lower > 1 - 0.5 / matrix.shape[1])
-    status[(status == Status.OK) & label] = Status.NOT_A_GENE
-    number, effect = np.arange(genes.start, genes.stop), compared[comparison.EFFECT].astype(float)
-    return Facts(
-        number,
-        status,
-        present[0],
-        present[1],
-        np.ones_like(number),
-        effect,
-        direction_of(higher, lower),
-    )
+    label = (ordered.distinct[ok] == 2) & (higher + lower > 1 - 0.5 / ordered.width)
+    facts.status[ok[label]] = Status.NOT_A_GENE
 
 
 def direction_of(higher: Any, lower: Any) -> Any:

@@ -12,7 +12,7 @@ from npgene.cohort.gene_sets import GeneSets, match_sets
 from npgene.cohort.prepared import Prepared
 from npgene.errors import InputError
 from npgene.rank.details import SETS_IN_FULL, gene_details, set_members
-from npgene.rank.expected import Pack
+from npgene.rank.expected import Pack, of_length_one
 from npgene.rank.genes import measure_genes, survey_genes
 from npgene.rank.learned import Learned
 from npgene.rank.measured import Measured, Status
@@ -21,7 +21,7 @@ from npgene.rank.sets import measure_sets
 from npgene.rank.settings import Settings, picked
 from npgene.rank.study import Study
 from npgene.rank.table import gene_table, set_table
-from npgene.scorers.gene_order import normal_scores
+from npgene.scorers.normal_scores import normal_scores
 from npgene.scorers.registry import choices, compiled, entry, one_gene_only
 
 _MOST_LOOKED_AT = 400  # samples; beyond that a gene's own estimate needs no help
@@ -122,13 +122,14 @@ class Genes(RankedKind):
         ranking, cutoff = self.study.adjusted, choices(self.scorer)[0] == "cutoff"
         some = ranking.thinned(_MOST_LOOKED_AT)
         values, other = some.samples_by_genes(rows).T, some.units.other
-        scores = normal_scores(values).T
-        present = ~np.isnan(scores)
-        scores = np.nan_to_num(scores, copy=False)
-        scores -= present * (scores.sum(axis=0) / present.sum(axis=0).clip(1))
-        scores /= scores.std(axis=0).clip(1e-9)
-        scores *= np.where(scores[other].sum(axis=0) >= 0, 1, -1)
-        whole = first_choice & np.isfinite(values).all(axis=1) & (cutoff and some is ranking)
+        scores = normal_scores(values)
+        missing = np.isnan(scores)
+        scores[missing], counts = 0, len(other) - np.count_nonzero(missing, axis=1)
+        scores -= (scores.sum(axis=1) / counts.clip(1)).astype(scores.dtype)[:, None]
+        scores[missing] = 0
+        scores = of_length_one(scores)
+        scores[scores @ other.astype(scores.dtype) < 0] *= -1
+        whole = first_choice & (counts == len(other)) & (cutoff and some is ranking)
         return Pack(scores, other, whole)
 
     def rows(self, feature: Any) -> Ints:

@@ -89,15 +89,13 @@ class Study:
                 "are not independent, so certifying or a q-value needs `subject`: the donor's "
                 "column, or `none` to say that the rows are independent."
             )
-        everyone = self.samples.units(RANKING, HOLDOUT)
-        if (
-            (holdout or everyone.merges or not self.contrast.subject)
-            and not self.cells
-            and len(everyone.other) <= 20_000
-            # The first of several studies holds every sample, unless it leaves out some batches.
-            and (self.contrast.batches or not (self.part and self.part[0]))
-        ):
-            check_copies(Prepared(self.cohort, everyone, self.scale))
+        # The first of several studies holds every sample, unless it leaves out some batches.
+        if not self.cells and (self.contrast.batches or not (self.part and self.part[0])):
+            everyone = self.samples.units(RANKING, HOLDOUT)
+            if (holdout or everyone.merges or not self.contrast.subject) and len(
+                everyone.other
+            ) <= 20_000:
+                check_copies(Prepared(self.cohort, everyone, self.scale))
         self._check_genes()
         if self.cohort.scales and holdout:
             _ = self.preparation

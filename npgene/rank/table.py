@@ -11,7 +11,7 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import GeneSets
 from npgene.parallel import one_blas_thread
-from npgene.rank.expected import LEADING, PACK, Expected, Pack, expect, rank_intervals
+from npgene.rank.expected import PACK, Expected, Pack, expect, rank_intervals
 from npgene.rank.measured import STATUS_TEXTS, Facts, Measured, Status, losses
 from npgene.rank.settings import CRITERIA, EXPECTED, Settings
 from npgene.scorers.registry import choices, name_of
@@ -107,10 +107,9 @@ def _ranked(
             loss[ok] = -expected.score
     order = _order([loss, *ties], ok, names)
     if n and settings.rank_by == EXPECTED:
-        leading = (np.cumsum(ok) - 1)[order[: min(n, LEADING)]]
-        lower, upper = rank_intervals(expected, leading, settings.seed)
-        ranks = np.arange(1, len(leading) + 1)
-        bounds[:, : len(leading)] = np.minimum(lower, ranks), np.maximum(upper, ranks) * (upper > 0)
+        lower, upper = rank_intervals(expected, (np.cumsum(ok) - 1)[order[:n]], settings.seed)
+        ranks = np.arange(1, len(lower) + 1)
+        bounds[:, : len(lower)] = np.minimum(lower, ranks), np.maximum(upper, ranks) * (upper > 0)
     if measured.null.shape[1]:
         ascending = np.argsort(own)[:n]
         q[ascending] = q_values(own[ascending], measured.null[ok, :, a])

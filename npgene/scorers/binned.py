@@ -1,5 +1,6 @@
 """What the gene scorers share: a gene's training samples on a grid, for all lanes at once."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,54 +8,74 @@ import numpy as np
 from npgene.arrays import Bools, Floats, Ints
 from npgene.kernels.board import Board, training_board
 from npgene.kernels.compiled import helper, inlined
-from npgene.kernels.lanes import Lanes, floats, ints, load, rows, sqrt, store, where
+from npgene.kernels.lanes import WIDTH, Lanes, floats, ints, load, rows, sqrt, store, where
+from npgene.scorers.best_cut import Search, new_search
+from npgene.scorers.comparison import COLUMNS
 from npgene.scorers.functions import ScoreFunction, Weights
-from npgene.scorers.gene_order import SortedGenes, sort_genes
+from npgene.scorers.gene_order import SortedGenes, present_in, sort_genes
+from npgene.scorers.normal_scores import half_ranks, score_entries
+from npgene.scorers.tally import Tally, new_tally
 from npgene.stats.splits import HELD_OTHER, HELD_PROTECTED, TRAIN_OTHER, TRAIN_PROTECTED
 
+BANDWIDTH = 1.3
 _PARTS = 256  # of a sample, shared between two nodes. Whole numbers add up alike in any order.
-STRETCH = 32  # entries, at least
-
-Counts = tuple[Lanes, Lanes, Lanes, Lanes]  # held-out protected and other, then training
 
 
 class Grids(NamedTuple):
     """Working room for one gene. Grids are (2 grid) × lanes, the protected class's first."""
 
+    halves: Floats  # the samples' `half_ranks`
+    places: Floats  # per entry, its normal score, scaled to 0..grid − 1
     bins: Floats  # two grids of training samples
     bell: Floats  # the Gaussian kernel at −(grid − 1)..grid − 1 steps
     scores: Floats  # two grids of densities, and then the scores in the first
-    ends: Ints  # (stretches + 1,) 0, and the entry after each stretch of the sorted gene
-    marks: Floats  # four rows for each of `ends`: the counts up to there
+    tally: Tally
+    search: Search
+    compared: Floats  # labellings × genes × the columns of a comparison
 
 
-def new_grids(grid: int, n: int) -> Grids:
-    marks = rows(4 * (most := n // STRETCH + 3))
-    marks[:4] = 0
-    return Grids(rows(2 * grid), rows(2 * grid), rows(2 * grid), np.zeros(most, np.int64), marks)
+def new_grids(n: int, labellings: int, genes: int) -> Grids:
+    bins, bell, scores = rows(6 * grid_size(n)).reshape(3, -1, WIDTH)
+    compared = np.empty((labellings, genes, len(COLUMNS)), np.float32)
+    room = new_tally(n), new_search(n), compared
+    return Grids(half_ranks(n), np.empty(n + 1, np.float32), bins, bell, scores, *room)
+
+
+def grid_size(n: int) -> int:
+    """Nodes for n samples: 24 to 64 in eights, so that the usual bandwidth spans three steps."""
+    span, bandwidth = 2 * half_ranks(n)[-1], BANDWIDTH * (n / 4) ** -0.2
+    return min(max(8 * math.ceil((3 * span / bandwidth + 1) / 8), 24), 64)
 
 
 def fit_one(fit: Any, X: Floats, other: Bools, finish: Any) -> ScoreFunction:
-    """Run a `fit` kernel on all samples × one gene; `finish` makes the score function of it."""
+    """Run a `fit` kernel on all samples × one gene. `finish` makes the score function from the
+    gene's distinct values, the first entry of each, and the room.
+    """
     gene = sort_genes(X.T)
     if gene.distinct[0] < 2:
         return Weights(np.zeros(1), 0.0)
-    board, grids, present = training_board(other), new_grids(gene.grid, len(X)), gene.present[0]
-    fit(gene, board, grids)
-    values, first = np.unique(X[gene.samples[:present], 0].astype(float), return_index=True)
-    return finish(values, gene.places[first], grids.scores[: gene.grid, 0], board.cuts[0, 0])
+    grids, firsts = new_grids(len(X), 1, 1), gene.edges[gene.firsts[0] :][: gene.distinct[0]]
+    fit(gene, training_board(other), grids)
+    return finish(X[gene.samples[firsts], 0].astype(float), firsts, grids)
 
 
 @inlined
-def take_gene(block: SortedGenes, gene: int, board: Board, totals: Any) -> tuple[Ints, Floats]:
-    """A gene's samples and the places of those with a value. Notes its zeros on the board."""
-    span = slice(block.starts[gene], block.starts[gene + 1])
-    samples = block.samples[span]
+def note_zeros(block: SortedGenes, samples: Ints, board: Board, totals: Any) -> None:
+    """Put on the board what a sparse gene with these samples does not store."""
     if block.sparse:
         stored = count_roles(board.roles, samples)
         for j, role in enumerate((HELD_PROTECTED, HELD_OTHER, TRAIN_PROTECTED, TRAIN_OTHER)):
             store(board.zeros, role, totals[j] - stored[j])
-    return samples, block.places[span][: block.present[gene]]
+
+
+@helper
+def place_entries(block: SortedGenes, gene: int, grids: Grids) -> None:
+    """Fill `places` for a gene that varies."""
+    score_entries(block, gene, grids.halves, grids.places)
+    places = grids.places[: present_in(block, gene)]
+    low, scale = places[0], np.float32(len(grids.scores) // 2 - 1) / (places[-1] - places[0])
+    for entry in range(len(places)):
+        places[entry] = (places[entry] - low) * scale
 
 
 @helper
@@ -65,18 +86,6 @@ def count_roles(roles: Ints, samples: Ints) -> tuple[Lanes, ...]:
         held0, held1 = held0 + (role == HELD_PROTECTED), held1 + (role == HELD_OTHER)
         train0, train1 = train0 + (role == TRAIN_PROTECTED), train1 + (role == TRAIN_OTHER)
     return held0, held1, train0, train1
-
-
-@inlined
-def counted(counts: Counts, roles: Ints, zeros: Ints, sample: int) -> Counts:
-    """With the samples that one more entry stands for."""
-    a, b, c, d = counts
-    if np.uint32(sample) == np.uint32(len(roles) - 1):
-        a, b = a + load(zeros, HELD_PROTECTED), b + load(zeros, HELD_OTHER)
-        return a, b, c + load(zeros, TRAIN_PROTECTED), d + load(zeros, TRAIN_OTHER)
-    role = load(roles, np.uint32(sample))
-    a, b = where(role == HELD_PROTECTED, a + 1, a), where(role == HELD_OTHER, b + 1, b)
-    return a, b, where(role == TRAIN_PROTECTED, c + 1, c), where(role == TRAIN_OTHER, d + 1, d)
 
 
 @helper

@@ -16,16 +16,17 @@ from npgene.kernels.lanes import Lanes, exp, floats, load, log, store
 from npgene.kernels.sorting import LAST
 from npgene.kernels.targets import Targets
 from npgene.scorers import binned
-from npgene.scorers.binned import Grids
+from npgene.scorers.binned import BANDWIDTH, Grids
 from npgene.scorers.functions import Knots, ScoreFunction
-from npgene.scorers.gene_order import BANDWIDTH, SortedGenes
+from npgene.scorers.gene_order import SortedGenes, present_in, span_of
 
 FLOOR = 1e-12  # added to each density, per grid step
 MOST_KNOTS = 256
 
 
 def fit(X: Floats, other: Bools) -> ScoreFunction:
-    def finish(values: Floats, places: Floats, scores: Floats, cut: float) -> Knots:
+    def finish(values: Floats, firsts: Ints, grids: Grids) -> Knots:
+        places, scores = grids.places[firsts], grids.scores[: len(grids.scores) // 2, 0]
         if len(values) > MOST_KNOTS:
             kept = np.unique(np.searchsorted(places, np.linspace(0, places[-1], MOST_KNOTS)))
             values, places = values[kept], places[kept]
@@ -42,7 +43,10 @@ def judge(
     n_held = 0 if block.sparse else list_held_out(board, board.everyone)
     totals = binned.count_roles(board.roles, board.everyone)
     for i, gene in enumerate(genes):
-        samples, places = binned.take_gene(block, gene, board, totals)
+        samples = block.samples[span_of(block, gene)]
+        binned.note_zeros(block, samples, board, totals)
+        binned.place_entries(block, gene, grids)
+        places = grids.places[: present_in(block, gene)]
         _fit(samples, places, board, grids, targets.costs[0] / targets.costs[1])
         n_held = list_held_out(board, samples) if block.sparse else n_held
         _interpolate(samples, places, grids.scores, board.roles, board.keys)
@@ -53,7 +57,8 @@ def judge(
 @kernel
 def _fit_one(gene: SortedGenes, board: Board, grids: Grids) -> None:
     """Fill the scores for a block of one dense gene."""
-    _fit(gene.samples, gene.places[: gene.present[0]], board, grids, np.nan)
+    binned.place_entries(gene, 0, grids)
+    _fit(gene.samples, grids.places[: present_in(gene, 0)], board, grids, np.nan)
 
 
 @helper

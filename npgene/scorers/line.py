@@ -15,8 +15,8 @@ from npgene.kernels.held_out import (
 from npgene.kernels.lanes import floats, load, store
 from npgene.kernels.sorting import LAST
 from npgene.kernels.targets import Targets
-from npgene.scorers.binned import Grids, count_roles, take_gene, training
-from npgene.scorers.gene_order import SortedGenes
+from npgene.scorers.binned import Grids, count_roles, note_zeros, training
+from npgene.scorers.gene_order import SortedGenes, present_in, span_of
 from npgene.scorers.lda import fit
 
 __all__ = ["fit", "judge"]
@@ -29,8 +29,9 @@ def judge(
     """Add to `out`, len(genes) × labellings × criteria, for these genes of a block."""
     roles, totals = board.roles, count_roles(board.roles, board.everyone)
     for i, gene in enumerate(genes):
-        samples, places = take_gene(block, gene, board, totals)
-        values = block.values[block.starts[gene] :][: len(places)]
+        samples = block.samples[span_of(block, gene)]
+        note_zeros(block, samples, board, totals)
+        values = block.values[block.starts[gene] :][: present_in(block, gene)]
         n0 = n1 = sum0 = sum1 = squares = floats(0)
         for entry in range(len(values)):
             count0, count1 = training(roles, board.zeros, samples[entry], np.int32(1))

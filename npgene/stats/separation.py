@@ -62,15 +62,12 @@ class Sizes(NamedTuple):
 
 
 def tail_and_area(ranks: Floats, other: Any, alpha: float) -> tuple[Floats, Floats]:
-    """A smooth type II error and the AUC, from samples × features of scores without NaN."""
-    protected, others = (np.sort(ranks.T.compress(which, axis=1)) for which in (~other, other))
+    """A smooth type II error and the AUC, from features × samples of scores without NaN."""
+    protected, others = (np.sort(ranks.compress(which, axis=1)) for which in (~other, other))
     n = protected.shape[1]
-    twice_below = np.array(
-        [
-            p.searchsorted(o) + p.searchsorted(o, "right")
-            for p, o in zip(protected, others, strict=True)
-        ]
-    )
+    twice_below = np.empty(others.shape, np.int64)
+    for below, p, o in zip(twice_below, protected, others, strict=True):
+        np.add(p.searchsorted(o), p.searchsorted(o, "right"), out=below)
     shape = (n + 1) * alpha / 2, (n + 1) * (1 - alpha) / 2
     flagged = scipy.special.betainc(*shape, 1 - np.arange(2 * n + 1) / (2 * n))
     return flagged[twice_below].mean(axis=1), twice_below.mean(axis=1) / (2 * n)

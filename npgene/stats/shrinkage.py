@@ -34,8 +34,9 @@ class Posterior:
 
         prior, used = np.exp(-np.minimum(self.truths / least, 12)), counts > 0
         prior[0] = prior.sum()
+        counts, seen = counts[used].astype(float), chances[used]
         for _ in range(_ROUNDS):
-            prior = prior * ((counts[used] / (chances[used] @ prior)) @ chances[used]) + 1e-9
+            prior = prior * (counts / seen.dot(prior)).dot(seen) + 1e-9
         self._weights = chances * prior
         self._weights /= self._weights.sum(axis=1, keepdims=True)
 

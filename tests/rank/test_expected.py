@@ -36,7 +36,7 @@ def test_the_tail_and_area_have_their_closed_forms():
     other = np.arange(200_000) % 2 == 1
     scores = np.random.default_rng(0).normal(size=(200_000, 1)) + other[:, None]
     expected = stats.norm.cdf([stats.norm.isf(0.1) - 1, 0.5**0.5])
-    np.testing.assert_allclose(np.ravel(tail_and_area(scores, other, 0.1)), expected, atol=0.005)
+    np.testing.assert_allclose(np.ravel(tail_and_area(scores.T, other, 0.1)), expected, atol=0.005)
 
 
 def test_support_depends_on_neither_order_storage_threads_nor_units():

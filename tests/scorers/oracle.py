@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.covariance import ledoit_wolf
 from sklearn.metrics import roc_auc_score
 
-from npgene.scorers.gene_order import grid_size
+from npgene.scorers.binned import grid_size
 from npgene.stats.splits import Strata, draw_roles
 
 
@@ -58,14 +58,13 @@ def kde(X, other, train, costs):
 
 
 def cutoff(X, other, train, costs):
-    z = normal_scores(X[:, 0])
-    sign = 1 if z[train & other].mean() >= z[train & ~other].mean() else -1
-    edges, cuts = np.r_[z.min() - step_of(z), np.unique(z), z.max() + step_of(z)], []
+    z = stats.rankdata(X[:, 0], "dense")
+    pairs = np.sign(z[train & other][:, None] - z[train & ~other])
+    sign, between, cuts = 1 if pairs.sum() >= 0 else -1, np.arange(z.max() + 1) + 0.5, []
     for cost in (1, costs[0] / costs[1]):
-        wrong = (sign * z[train] > sign * (edges[1:] + edges[:-1])[:, None] / 2) != other[train]
+        wrong = (sign * z[train] > sign * between[:, None]) != other[train]
         errors = wrong @ np.where(other[train], 1, cost)
-        first, last = np.flatnonzero(errors == errors.min())[[0, -1]]
-        cuts.append(sign * (edges[first] + edges[last + 1]) / 2)
+        cuts.append(sign * between[errors == errors.min()][[0, -1]].mean())
     return sign * z, cuts
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
-from scipy import sparse
+from scipy import sparse, stats
+from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import npgene
@@ -44,6 +45,30 @@ def test_genes(sizes, splits, scorer, tolerance):
         # The grid may move a sample across a cut, which costs up to 4.
         check(row, {"cost_error": expected.pop("cost_error")}, 2 * tolerance)
         check(row, expected, tolerance)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_cutoffs_amid_ties_zeros_and_missing_values(form):
+    rng = np.random.default_rng(0)
+    other = rng.random(70) < 0.6
+    X = rng.normal(size=(70, 12)) + np.outer(other, rng.normal(size=12) * 2)
+    X = np.round(X * rng.choice([1, 5, 30], 12)) * (rng.random(X.shape) < np.linspace(0.3, 1.3, 12))
+    X[rng.random(X.shape) < 0.04] = np.nan
+    options = {"alpha": 0.3, "scorer": "cutoff", "costs": COSTS, "splits": 3, "scale": "other"}
+    table = npgene.rank_genes(form(X), other, protected=False, **options)
+    assert (table["status"] == "ok").all()
+    for _, row in table.iterrows():
+        check(row, oracle.judge(oracle.cutoff, X[:, [row["feature"]]], other, 0.3, count=3), 1e-6)
+
+
+def test_counts_that_outgrow_sixteen_bits():
+    other = np.arange(150_000) % 9 > 0
+    x = np.random.default_rng(0).normal(size=len(other)) + other
+    row = npgene.rank_genes(x[:, None], other, protected=False, splits=1).iloc[0]
+    held, odds = ~oracle.splits(other, 1)[0], np.log(8)
+    assert row["auc"] == pytest.approx(roc_auc_score(other[held], x[held]), abs=1e-4)
+    bayes = (stats.norm.sf(0.5 - odds) + 8 * stats.norm.cdf(-0.5 - odds)) / 9
+    assert row["classical_error"] == pytest.approx(bayes, abs=0.002)
 
 
 @pytest.mark.parametrize("scorer", ["lda", "mean"])
