@@ -76,7 +76,8 @@ def in_processes(folder: Path) -> Work:
     yield "`npgene rank --each`", partial(run, each, folder)
     yield "`npgene check`", partial(run, [*NPGENE, "check", "config.yaml"], folder)
     yield "`npgene --help`", partial(run, [*NPGENE, "--help"], folder)
-    code = "import npgene, numpy; npgene.rank_genes(numpy.eye(80), [0, 1] * 40, protected=0)"
+    code = "import npgene, numpy; X = numpy.random.default_rng(0).random((80, 900))"
+    code += "; npgene.rank_genes(X, [0, 1] * 40, protected=0)"
     first = [sys.executable, "-c", code]
     yield "a process's first `rank_genes`", partial(run, first, folder)
     yield "the same, compiling", lambda: run(first, folder, NUMBA_CACHE_DIR=mkdtemp(dir=folder))

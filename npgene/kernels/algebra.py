@@ -27,35 +27,57 @@ def add_gram(gram: Floats, side: int, vectors: Floats, apart: int, count: int) -
     """Add the products of `side` vectors, each of `count` rows, that begin `apart` rows apart."""
     for i in range(0, side, TILE):
         for j in range(0, i + 1, TILE):
-            _add_tile(gram, side + TILE, i, j, vectors, apart, count, 1.0)
+            _put_tile(
+                gram,
+                i * (side + TILE) + j,
+                side + TILE,
+                _tile(i, j, vectors, apart, count),
+                1.0,
+                True,
+            )
 
 
 @helper
-def add_mixed(gram: Floats, side: int, parts: Floats, shares: Floats) -> None:
-    """Move the lanes of `parts` to each lane of `gram`, by parts × lanes of shares."""
-    a, b = _load_four(shares, 0, 1), _load_four(shares, 4, 1)
-    c, d = _load_four(shares, 8, 1), _load_four(shares, 12, 1)
-    for i in range(side):
-        for at in range(np.uint64(i * (side + TILE)), np.uint64(i * (side + TILE) + i + 1)):
-            own = parts[at]
-            mixed = (
-                _weighed(a, own, 0)
-                + _weighed(b, own, 4)
-                + (_weighed(c, own, 8) + _weighed(d, own, 12))
-            )
-            store(gram, at, load(gram, at) + mixed)
-            store(parts, at, 0)
+def add_mixed_gram(
+    packed: Floats,
+    rows: tuple[int, int],
+    vectors: Floats,
+    apart: int,
+    count: int,
+    shares: Floats,
+    adds: bool,
+) -> None:
+    """As `add_gram`, for a range of a packed matrix's rows. Unless it `adds`, it overwrites.
+
+    Each lane takes the vectors' lanes by WIDTH × lanes of `shares`.
+    """
+    for i in range(rows[0], rows[1], TILE):
+        for j in range(0, min(i + TILE, rows[1]), TILE):
+            _put_tile(packed, 0, TILE, _tile(i, j, vectors, apart, count), 1.0, False)
+            a, b = _load_four(shares, 0, 1), _load_four(shares, 4, 1)
+            c, d = _load_four(shares, 8, 1), _load_four(shares, 12, 1)
+            for row in range(TILE):
+                at = packed_row(i + row) + j
+                for column in range(TILE):
+                    own = packed[row * TILE + column]
+                    mixed = _weighed(a, own, 0) + _weighed(b, own, 4)
+                    mixed += _weighed(c, own, 8) + _weighed(d, own, 12)
+                    store(packed, at + column, load(packed, at + column) + mixed if adds else mixed)
+
+
+@inlined
+def packed_row(i: int) -> int:
+    """Where a row begins in a matrix that can grow. A spare tile comes first, and each row reaches
+    past the diagonal as far as any tile does.
+    """
+    return TILE * TILE + i * (i + 1) // 2 + 2 * TILE * i
 
 
 @inlined
 def _weighed(four: Four, numbers: Floats, first: int) -> Lanes:
     a, b, c, d = four
-    return (
-        a * numbers[first]
-        + b * numbers[first + 1]
-        + c * numbers[first + 2]
-        + d * numbers[first + 3]
-    )
+    total = a * numbers[first] + b * numbers[first + 1]
+    return total + c * numbers[first + 2] + d * numbers[first + 3]
 
 
 @helper
@@ -66,18 +88,18 @@ def clear(gram: Floats, side: int) -> None:
 
 
 @helper
-def solve(gram: Floats, side: int, keep: Lanes, ridge: Lanes, vector: Floats) -> None:
-    """Overwrite `vector` with the solution for keep·gram + ridge·I, and `gram` with its factor."""
+def solve(gram: Floats, side: int, ridge: Lanes, vector: Floats) -> None:
+    """Overwrite `vector` with the solution for gram + ridge·I, and `gram` with its factor."""
     stride = side + TILE
     for i in range(side):
-        for j in range(i + 1):
-            store(gram, i * stride + j, load(gram, i * stride + j) * keep)
         store(gram, i * stride + i, load(gram, i * stride + i) + ridge)
 
     # Cholesky, a tile's width of columns at a time. The diagonal is kept as its inverse.
     for first in range(0, side, TILE):
         for i in range(first, side, TILE):
-            _add_tile(gram, stride, i, first, gram, stride, first, -1.0)
+            _put_tile(
+                gram, i * stride + first, stride, _tile(i, first, gram, stride, first), -1.0, True
+            )
         for j in range(first, min(first + TILE, side)):
             own, inverse = j * stride + first, floats(0)
             for i in range(j, side):
@@ -109,18 +131,9 @@ def _load_four(array: Floats, row: int, step: int) -> Four:
     return a, b, load(array, row + 2 * step), load(array, row + 3 * step)
 
 
-@helper
-def _add_tile(
-    gram: Floats,
-    stride: int,
-    i: int,
-    j: int,
-    vectors: Floats,
-    apart: int,
-    count: int,
-    sign: float,
-) -> None:
-    """Add the 4 × 4 products of vectors i.. and j.., which all stay in registers."""
+@inlined
+def _tile(i: int, j: int, vectors: Floats, apart: int, count: int) -> tuple[Four, ...]:
+    """The 4 × 4 products of vectors i.. and j.., which all stay in registers."""
     zero = floats(0)
     a = b = c = d = (zero, zero, zero, zero)
     for k in range(count):
@@ -128,7 +141,14 @@ def _add_tile(
         right = _load_four(vectors, j * apart + k, apart)
         a, b = _add_scaled(a, left[0], right), _add_scaled(b, left[1], right)
         c, d = _add_scaled(c, left[2], right), _add_scaled(d, left[3], right)
-    for row, sums in enumerate((a, b, c, d)):
+    return a, b, c, d
+
+
+@inlined
+def _put_tile(
+    gram: Floats, at: int, stride: int, tile: tuple[Four, ...], sign: float, adds: bool
+) -> None:
+    for row, sums in enumerate(tile):
         for column, total in enumerate(sums):
-            at = (i + row) * stride + j + column
-            store(gram, at, load(gram, at) + total * sign)
+            place = at + row * stride + column
+            store(gram, place, load(gram, place) + total * sign if adds else total * sign)

@@ -49,14 +49,21 @@ def measure_sets(
     status[(status == Status.OK) & (sizes == 0)] = Status.NO_USABLE_GENE
 
     pool = np.flatnonzero(usable)[np.argsort(genes.to_numpy()[usable].astype(str))]
-    for size in np.unique(size_class(sizes[status == Status.OK])):
-        rng = np.random.default_rng([settings.seed, RANDOM_SET_STREAM, size])
-        draws = range(options.random_sets)
-        members += [rng.choice(pool, min(size, len(pool)), replace=False) for _ in draws]
+    classes = np.unique(size_class(sizes[status == Status.OK]))
+    rng, draws = np.random.default_rng([settings.seed, RANDOM_SET_STREAM]), options.random_sets
+    for _ in range(draws * bool(len(classes))):  # a draw's sets begin alike, and so share work
+        drawn = rng.permutation(pool)[: classes[-1]].copy()
+        members += [drawn[:size] for size in classes]
     facts = _set_facts(members, status, gene_facts, matrix.units.sizes)
 
     # Dealt out like cards from the dearest down, each shard and each thread gets a fair share.
-    ours = np.argsort(-facts.size * (facts.status == Status.OK), kind="stable")[shard::shards]
+    card = np.append(
+        np.arange(len(status)), len(status) + np.repeat(np.arange(draws), len(classes))
+    )
+    costs = np.bincount(card, facts.size * (facts.status == Status.OK))
+    place = np.argsort(np.argsort(-costs, kind="stable"))[card]
+    ours = np.argsort(place, kind="stable")
+    ours, hands = ours[place[ours] % shards == shard], place // shards % threads
     kernel = compiled(scorer, "gene_sets")
     real, random = designs(matrix.units, settings, permutations), designs(matrix.units, settings, 0)
     most_sets = max(_BATCH_FITS // (permutations + 1), 1) if kernel else 1
@@ -66,12 +73,12 @@ def measure_sets(
         (plans, batch)
         for plans, numbers in [(real, ours[permuted]), (random, ours[~permuted])]
         for hand in range(threads)
-        for batch in _batches(numbers[hand::threads], members, most_genes, most_sets)
+        for batch in _batches(numbers[hands[numbers] == hand], members, most_genes, most_sets)
     ]
 
     def measure(task: tuple[list[Design], Ints]) -> Measured:
         plans, numbers = task
-        ok = [members[number] for number in numbers if facts.status[number] == Status.OK]
+        ok = [members[number] for number in numbers[facts.status[numbers] == Status.OK]]
         judge = _compiled_judge if kernel else _learner_judge
         parts = [
             d.measure(len(ok), judge(matrix.relabelled(d.others[-1]), ok, kernel or scorer))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.kernels.algebra import TILE, add_gram, add_mixed, clear, dot, solve
+from npgene.kernels.algebra import TILE, add_gram, add_mixed_gram, clear, dot, packed_row, solve
 from npgene.kernels.board import Board
-from npgene.kernels.compiled import helper, kernel
+from npgene.kernels.compiled import helper, inlined, kernel
 from npgene.kernels.held_out import list_held_out
-from npgene.kernels.lanes import WIDTH, Lanes, floats, gather, load, prefetch, store, where
+from npgene.kernels.lanes import WIDTH, Lanes, floats, gather, load, prefetch, sqrt, store, where
 from npgene.kernels.targets import Targets
 from npgene.scorers import weighted
 from npgene.scorers.functions import Weights
@@ -25,17 +25,28 @@ def fit(X: Floats, other: Bools) -> Weights:
 def judge(
     members: Ints, starts: Ints, board: Board, room: SetRoom, targets: Targets, out: Floats
 ) -> None:
-    """Add to `out`, sets × labellings × criteria. Set i has `members[starts[i]:starts[i + 1]]`."""
+    """Add to `out`, sets × labellings × criteria. Set i has `members[starts[i]:starts[i + 1]]`.
+
+    A set that begins with the whole set before it builds on that one's sums.
+    """
     n_held = list_held_out(board, board.everyone)
     for i in range(len(starts) - 1):
-        _fit(members[starts[i] : starts[i + 1]], board, room, targets.costs[0] / targets.costs[1])
+        genes, before = (
+            members[starts[i] : starts[i + 1]],
+            members[starts[max(i - 1, 0)] : starts[i]],
+        )
+        known = len(before) * (len(before) <= len(genes))
+        for j in range(known):
+            known *= before[j] == genes[j]
+        _lda_weights(genes, known, room)
+        weighted.score_set(genes, False, board, room, targets.costs[0] / targets.costs[1])
         weighted.judge_set(board, room, n_held, targets, out[i])
 
 
 @kernel
 def _fit(genes: Ints, board: Board, room: SetRoom, cost_ratio: float) -> None:
     """Fill the weights, scores and cuts for one set, whose `genes` are rows of `room.values`."""
-    _lda_weights(genes, room)
+    _lda_weights(genes, np.int64(0), room)
     weighted.score_set(genes, False, board, room, cost_ratio)
 
 
@@ -85,54 +96,84 @@ def _fill_residuals(
 
 
 @helper
-def _gram_from_cells(genes: Ints, room: SetRoom, n0: Lanes, n1: Lanes) -> None:
+def _gram_from_cells(genes: Ints, known: int, room: SetRoom, n0: Lanes, n1: Lanes) -> None:
     """The residuals' products, from those of the values themselves, which the splits share."""
-    cells, gram, side, apart = room.cells, room.gram, len(genes), CHUNK | 1
-    clear(room.parts, side)
-    for turn in range(len(cells.starts) - 1):
-        for first in range(cells.starts[turn], cells.starts[turn + 1], CHUNK):
-            count = min(CHUNK, cells.starts[turn + 1] - first)
-            for i, gene in enumerate(genes):
-                for line in range(0, room.values.shape[1] * (first == 0), WIDTH):
-                    prefetch(room.values[genes[min(i + 1, side - 1)]], line)
-                for j in range(count):
-                    lanes = gather(floats(0), room.values[gene], cells.samples, first + j, WIDTH)
-                    store(room.residuals, i * apart + j, lanes)
-            add_gram(room.parts, side, room.residuals, apart, count)
-        add_mixed(gram, side, room.parts, cells.members[turn * WIDTH :])
+    cells, residuals, side = room.cells, room.residuals, len(genes)
+    for first in range(0, len(cells.samples), 2 * CHUNK):
+        count = min(2 * CHUNK, len(cells.samples) - first)
+        _gather_cells(genes, known * (count == len(cells.samples)), room, first, count)
+        for turn in range(len(cells.starts) - 1):
+            start, end = max(cells.starts[turn], first), min(cells.starts[turn + 1], first + count)
+            if start < end:
+                own, shares = residuals[start - first :], cells.members[turn * WIDTH :]
+                add_mixed_gram(
+                    room.products, (known, side), own, count | 1, end - start, shares, start > 0
+                )
+    scaled = room.spare  # each gene's scale and means, side by side
     for i, gene in enumerate(genes):
         _, mean0, mean1, scale = _load_moments(room.moments, gene)
+        mean0, mean1 = mean0 * scale * sqrt(n0), mean1 * scale * sqrt(n1)
+        store(scaled, 3 * i, scale)
+        store(scaled, 3 * i + 1, mean0)
+        store(scaled, 3 * i + 2, mean1)
         for j in range(i + 1):
-            _, other0, other1, theirs = _load_moments(room.moments, genes[j])
-            product = load(gram, i * (side + TILE) + j) - n0 * mean0 * other0 - n1 * mean1 * other1
-            store(gram, i * (side + TILE) + j, product * scale * theirs)
+            product = load(room.products, packed_row(i) + j) * scale * load(scaled, 3 * j)
+            means = mean0 * load(scaled, 3 * j + 1) + mean1 * load(scaled, 3 * j + 2)
+            store(room.gram, i * (side + TILE) + j, product - means)
 
 
 @helper
-def _fourth_powers(genes: Ints, room: SetRoom) -> Lanes:
+def _gather_cells(genes: Ints, known: int, room: SetRoom, first: int, count: int) -> None:
+    """Put some rows of the cells' values into `residuals`, for the genes after the known ones."""
+    last = len(genes) - 1
+    for i in range(known, len(genes), 2):  # two genes share the loading of the samples' numbers
+        one, two = room.values[genes[i]], room.values[genes[min(i + 1, last)]]
+        next1, next2 = room.values[genes[min(i + 2, last)]], room.values[genes[min(i + 3, last)]]
+        for j in range(count):
+            a = gather(floats(0), one, room.cells.samples, first + j, WIDTH)
+            b = gather(floats(0), two, room.cells.samples, first + j, WIDTH)
+            store(room.residuals, i * (count | 1) + j, a)
+            store(room.residuals, (i + 1) * (count | 1) + j, b)
+            prefetch(next1, j * (WIDTH // 2))
+            prefetch(next2, j * (WIDTH // 2))
+
+
+@helper
+def _fourth_powers(genes: Ints, known: int, room: SetRoom) -> Lanes:
     """The sum over the training samples of the fourth power of their residuals' lengths."""
-    lengths, roles, total = room.scores, room.roles, floats(0)
-    for sample in range(len(lengths)):
-        store(lengths, sample, 0)
-    for i in range(0, len(genes), 2):  # two genes share the loading of the roles
-        one, two = genes[i], genes[min(i + 1, len(genes) - 1)]
-        (_, one0, one1, scale1), values1 = _load_moments(room.moments, one), room.values[one]
-        (_, two0, two1, scale2), values2 = _load_moments(room.moments, two), room.values[two]
-        scale2 *= np.float32(i + 1 < len(genes))
-        one0, one1, two0, two1 = one0 * scale1, one1 * scale1, two0 * scale2, two1 * scale2
-        for sample in range(len(lengths)):
-            other = load(roles, sample) == TRAIN_OTHER
-            a = values1[sample] * scale1 - where(other, one1, one0)
-            b = values2[sample] * scale2 - where(other, two1, two0)
-            store(lengths, sample, load(lengths, sample) + a * a + b * b)
-    for sample in range(len(lengths)):
-        length = where(load(roles, sample) >= TRAIN_PROTECTED, load(lengths, sample), 0)
-        total += length * length
+    roles, total = room.roles, floats(0)
+    for role, mean, samples in (
+        (TRAIN_PROTECTED, PROTECTED, room.protected),
+        (TRAIN_OTHER, OTHER, room.others),
+    ):
+        lengths = room.lengths[(mean - PROTECTED) * len(roles) :]
+        for sample in samples[: 0 if known else len(samples)]:
+            store(lengths, sample, 0)
+        for i in range(known, len(genes), 4):
+            values0, scale0, mean0 = _scaled(genes, i, mean, room)
+            values1, scale1, mean1 = _scaled(genes, i + 1, mean, room)
+            values2, scale2, mean2 = _scaled(genes, i + 2, mean, room)
+            values3, scale3, mean3 = _scaled(genes, i + 3, mean, room)
+            for sample in samples:
+                a, b = values0[sample] * scale0 - mean0, values1[sample] * scale1 - mean1
+                c, d = values2[sample] * scale2 - mean2, values3[sample] * scale3 - mean3
+                store(lengths, sample, load(lengths, sample) + a * a + b * b + c * c + d * d)
+        for sample in samples:
+            length = where(load(roles, sample) == role, load(lengths, sample), 0)
+            total += length * length
     return total
 
 
+@inlined
+def _scaled(genes: Ints, i: int, mean: int, room: SetRoom) -> tuple[Floats, Lanes, Lanes]:
+    """The i-th gene's values, its scale, and a class's mean on that scale; 0 past the last gene."""
+    gene = genes[min(i, len(genes) - 1)]
+    scale = load(room.moments, 5 * gene + WITHIN) * np.float32(i < len(genes))
+    return room.values[gene], scale, load(room.moments, 5 * gene + mean) * scale
+
+
 @helper
-def _lda_weights(genes: Ints, room: SetRoom) -> None:
+def _lda_weights(genes: Ints, known: int, room: SetRoom) -> None:
     """Solve C w = mean difference, C being the pooled covariance with Ledoit-Wolf shrinkage."""
     moments, residuals, gram = room.moments, room.residuals, room.gram
     weights, spare = room.weights, room.spare
@@ -141,7 +182,6 @@ def _lda_weights(genes: Ints, room: SetRoom) -> None:
     side = most if dual else p
     stride = side + TILE
     apart = (p + 1 if dual else CHUNK) | 1  # odd, to spread the vectors over the cache
-    clear(gram, side)
     n0 = n1 = fourth = trace = squares = varying = floats(0)
     for j in range(most):
         role = load(room.labels, j)
@@ -150,8 +190,10 @@ def _lda_weights(genes: Ints, room: SetRoom) -> None:
     for gene in genes:
         shared &= room.complete[gene]
     if shared:
-        _gram_from_cells(genes, room, n0, n1)
-        fourth = _fourth_powers(genes, room)
+        _gram_from_cells(genes, known, room, n0, n1)
+        fourth = _fourth_powers(genes, known, room)
+    else:
+        clear(gram, side)
     for first in range(0, 0 if shared else most, most if dual else CHUNK):
         count = most if dual else min(CHUNK, most - first)
         fourth += _fill_residuals(genes, room, first, count, (1, apart) if dual else (apart, 1))
@@ -168,17 +210,21 @@ def _lda_weights(genes: Ints, room: SetRoom) -> None:
         varying += scale > 0
     distance = np.maximum(squares - trace * trace / np.maximum(varying, 1), 1e-20)
     shrinkage = np.minimum(np.maximum((fourth - squares / n) / distance, LEAST_SHRINKAGE), 1)
-    keep = (1 - shrinkage) / n
+    keep = np.maximum(1 - shrinkage, 1e-7) / n
     ridge = shrinkage * np.maximum(trace / (n * np.maximum(varying, 1)), LEAST_SHRINKAGE)
 
     if dual:  # Woodbury's identity
         for j in range(most):
             store(spare, j, dot(residuals, j * apart, 1, weights, 0, p))
-        solve(gram, side, keep, ridge, spare)
+        solve(gram, side, ridge / keep, spare)
         for i in range(p):
             back = dot(residuals, i, apart, spare, 0, most)
-            store(weights, i, (load(weights, i) - keep * back) / ridge)
+            store(weights, i, (load(weights, i) - back) / ridge)
     else:
-        solve(gram, side, keep, ridge, weights)
+        solve(gram, side, ridge / keep, weights)
     for i, gene in enumerate(genes):
-        store(weights, i, load(weights, i) * load(moments, 5 * gene + WITHIN))
+        store(
+            weights,
+            i,
+            load(weights, i) * load(moments, 5 * gene + WITHIN) / (floats(1) if dual else keep),
+        )

@@ -15,7 +15,7 @@ from npgene.kernels.targets import Targets
 from npgene.scorers.functions import Weights
 from npgene.stats.splits import TRAIN_OTHER, TRAIN_PROTECTED
 
-CHUNK = 64  # training samples that join the covariance at a time
+CHUNK = 64  # training samples that join the covariance at a time; of cells, twice as many
 MEAN, PROTECTED, OTHER, WITHIN, OVERALL = range(5)  # a gene's moments; the last two are 1/sd
 
 
@@ -25,15 +25,19 @@ class SetRoom(NamedTuple):
     used: int  # lanes
     values: Floats  # genes × (samples, then a 0), NaN where missing
     complete: Bools  # per gene, none is
+    zeros: Floats  # one for each sample
     roles: Ints  # samples × lanes
+    protected: Ints  # the samples that some lane trains on as protected
+    others: Ints
     cells: Cells
     training: Ints  # training samples × lanes: their numbers, and 0 past a lane's end
     labels: Ints  # the same shape: their roles, and 0 past a lane's end
     moments: Floats  # (5 genes) × lanes
     residuals: Floats  # (genes × some samples) × lanes, standardised within the classes
     gram: Floats  # a square matrix per lane, as kernels/algebra.py stores it
-    parts: Floats  # the same, with a cell in each lane
-    spare: Floats  # a vector per lane
+    products: Floats  # the same of the values themselves, packed
+    lengths: Floats  # per class, samples × lanes: the residuals' squared lengths
+    spare: Floats  # three vectors per lane
     weights: Floats  # the set's genes × lanes
     scores: Floats  # samples × lanes
 
@@ -81,21 +85,25 @@ def new_room(values: Floats, board: Board, largest: int) -> SetRoom:
         samples = np.flatnonzero(roles[:, lane] >= TRAIN_PROTECTED)
         training[: len(samples), lane], labels[: len(samples), lane] = samples, roles[samples, lane]
     side = min(largest, n) + TILE
-    residuals = rows((largest + TILE) * (max(n if largest > n else 0, CHUNK) + TILE))
+    residuals = rows((largest + TILE) * (max(n if largest > n else 0, 2 * CHUNK) + TILE))
     residuals[:] = 0
     room = SetRoom(
         len(board.owners),
         values,
         ~np.isnan(values.sum(axis=1)),
+        np.zeros(len(roles), np.float32),
         roles,
+        np.flatnonzero((roles == TRAIN_PROTECTED).any(axis=1)).astype(np.uint32),
+        np.flatnonzero((roles == TRAIN_OTHER).any(axis=1)).astype(np.uint32),
         cells_of(roles[:, : len(board.owners)] >= TRAIN_PROTECTED),
         training,
         labels,
         rows(5 * len(values)),
         residuals,
         rows(side * side),
-        rows(side * side),
-        rows(max(side, CHUNK)),
+        rows((side + 4 * TILE) ** 2 // 2),
+        rows(2 * len(roles)),
+        rows(max(3 * side, CHUNK)),
         rows(largest),
         rows(len(roles)),
     )
@@ -128,8 +136,8 @@ def judge_set(board: Board, room: SetRoom, n_held: int, targets: Targets, out: F
 @helper
 def score_set(genes: Ints, rescale: bool, board: Board, room: SetRoom, cost_ratio: float) -> None:
     """Fill the scores and cuts from the weights; `rescale` unless those give a likelihood ratio."""
-    moments, weights, scores = room.moments, room.weights, room.scores
-    _weigh(genes, room.values, moments, weights, scores)
+    weights, scores = room.weights, room.scores
+    _weigh(genes, room)
 
     # Make the score a log likelihood ratio, taking it as normal with one variance.
     n0 = n1 = sum0 = sum1 = squares = floats(0)
@@ -149,23 +157,35 @@ def score_set(genes: Ints, rescale: bool, board: Board, room: SetRoom, cost_rati
 
 
 @helper
-def _weigh(genes: Ints, values: Floats, moments: Floats, weights: Floats, scores: Floats) -> None:
-    """Each sample's weighted sum of distances from the genes' means, two genes at a time."""
+def _weigh(genes: Ints, room: SetRoom) -> None:
+    """Each sample's weighted sum. A missing value takes the training mean."""
+    scores = room.scores
     for sample in range(len(scores)):
         store(scores, sample, 0)
-    for i in range(0, len(genes), 2):
-        j = min(i + 1, len(genes) - 1)
-        weight1, mean1 = load(weights, i), load(moments, 5 * genes[i] + MEAN)
-        weight2, mean2 = load(weights, j) * np.float32(j > i), load(moments, 5 * genes[j] + MEAN)
-        values1, values2 = values[genes[i]], values[genes[j]]
+    for i in range(0, len(genes), 4):
+        (a, weight0), (b, weight1) = _term(genes, i, room), _term(genes, i + 1, room)
+        (c, weight2), (d, weight3) = _term(genes, i + 2, room), _term(genes, i + 3, room)
         for sample in range(len(scores)):
-            score = _add_term(load(scores, sample), weight1, values1[sample] - mean1)
-            store(scores, sample, _add_term(score, weight2, values2[sample] - mean2))
+            score = load(scores, sample) + weight0 * a[sample] + weight1 * b[sample]
+            store(scores, sample, score + weight2 * c[sample] + weight3 * d[sample])
+    for i, gene in enumerate(genes):
+        if not room.complete[gene]:
+            weight, mean = load(room.weights, i), load(room.moments, 5 * gene + MEAN)
+            for sample, value in enumerate(room.values[gene][:-1]):
+                store(
+                    scores,
+                    sample,
+                    load(scores, sample) + weight * where(floats(value) == value, value, mean),
+                )
 
 
-@helper
-def _add_term(total: Lanes, weight: Lanes, distance: Lanes) -> Lanes:
-    return where(distance == distance, total + weight * distance, total)
+@inlined
+def _term(genes: Ints, i: int, room: SetRoom) -> tuple[Floats, Lanes]:
+    """The i-th gene's values and weight; zeros if it has missing values, or is past the last."""
+    gene = genes[min(i, len(genes) - 1)]
+    if i < len(genes) and room.complete[gene]:
+        return room.values[gene], load(room.weights, i)
+    return room.zeros, floats(0)
 
 
 @kernel

@@ -7,6 +7,10 @@ from sklearn.naive_bayes import GaussianNB
 
 import npgene
 from npgene.classifiers.learners import make_learner
+from npgene.kernels.board import lay_in_lanes, new_board
+from npgene.kernels.targets import tabulate
+from npgene.scorers import lda, weighted
+from npgene.stats.splits import Strata, draw_roles
 from tests.scorers import oracle
 
 COSTS = {"protected": 4, "other": 1}
@@ -90,6 +94,28 @@ def test_sets_with_fewer_and_more_genes_than_samples(scorer, n, missing):
     for _, row in table.iterrows():
         genes = X[:, sets[row["feature"]]]
         check(row, oracle.judge(getattr(oracle, scorer), genes, other, 0.2), 1e-3)
+
+
+@pytest.mark.parametrize("n", [701, 1501])
+def test_a_set_scores_the_same_whether_or_not_it_builds_on_the_one_before(n):
+    rng = np.random.default_rng(0)
+    other = rng.random(n) < 0.45
+    X = rng.normal(size=(n, 31)) + rng.normal(size=(n, 1)) + 0.1 * other[:, None]
+    values, board = (
+        weighted.standardise(X.T)[0],
+        new_board(lay_in_lanes(draw_roles(Strata.of(other), 11, 0)), np.zeros(11, int)),
+    )
+    targets = tabulate(1, 400, (0.1,), 0.05, (4, 1))
+
+    def judged(*sizes):
+        out, members = np.zeros((len(sizes), 1, 6)), np.concatenate([*map(np.arange, sizes)])
+        room = weighted.new_room(values, board, max(sizes))
+        lda.judge(members, np.cumsum([0, *sizes]), board, room, targets, out)
+        return out
+
+    sizes = 3, 4, 9, 9, 22, 5, 31
+    assert np.array_equal(judged(*sizes), np.concatenate([*map(judged, sizes)]))
+    assert len(np.unique(judged(*sizes)[:, 0, 1])) == 6
 
 
 def test_a_learner_goes_through_the_same_criteria():
