@@ -1,17 +1,20 @@
 """Linear algebra in which each lane has a matrix of its own.
 
-A square matrix of some `side` is stored by rows of `side + TILE`; only its lower half counts.
+A symmetric matrix is stored as its lower half, by `row_start`, so that it can grow. A factor of
+some `side` is stored by rows of `side + TILE`.
 """
 
 import numpy as np
 
-from npgene.arrays import Floats
+from npgene.arrays import Floats, Ints
 from npgene.kernels.compiled import helper, inlined
-from npgene.kernels.lanes import Lanes, floats, load, sqrt, store
+from npgene.kernels.lanes import WIDTH, Lanes, floats, load, sqrt, store
 
 TILE = 4
+SPAN = TILE * WIDTH
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
+Vectors = tuple[Floats, int, int]  # their rows, how many rows apart they begin, and their length
 
 
 @helper
@@ -22,55 +25,40 @@ def dot(a: Floats, a_start: int, a_step: int, b: Floats, b_start: int, count: in
     return total
 
 
-@helper
-def add_gram(gram: Floats, side: int, vectors: Floats, apart: int, count: int) -> None:
-    """Add the products of `side` vectors, each of `count` rows, that begin `apart` rows apart."""
-    for i in range(0, side, TILE):
-        for j in range(0, i + 1, TILE):
-            _put_tile(
-                gram,
-                i * (side + TILE) + j,
-                side + TILE,
-                _tile(i, j, vectors, apart, count),
-                1.0,
-                True,
-            )
+@inlined
+def row_start(i: int) -> int:
+    """A spare tile comes first, and each row reaches as far past the diagonal as any tile does."""
+    return TILE * TILE + i * (i + 1) // 2 + 2 * TILE * i
 
 
 @helper
-def add_mixed_gram(
-    packed: Floats,
-    rows: tuple[int, int],
-    vectors: Floats,
-    apart: int,
-    count: int,
-    shares: Floats,
-    adds: bool,
+def add_gram(
+    gram: Floats, rows: tuple[int, int], vectors: Vectors, shares: Floats, adds: bool
 ) -> None:
-    """As `add_gram`, for a range of a packed matrix's rows. Unless it `adds`, it overwrites.
+    """Put some rows of the vectors' products into `gram`, or add them if it `adds`.
 
-    Each lane takes the vectors' lanes by WIDTH × lanes of `shares`.
+    Given WIDTH × lanes of `shares`, each lane takes so much of each of the vectors' lanes.
     """
     for i in range(rows[0], rows[1], TILE):
         for j in range(0, min(i + TILE, rows[1]), TILE):
-            _put_tile(packed, 0, TILE, _tile(i, j, vectors, apart, count), 1.0, False)
-            a, b = _load_four(shares, 0, 1), _load_four(shares, 4, 1)
-            c, d = _load_four(shares, 8, 1), _load_four(shares, 12, 1)
+            _spill(gram, _tile(i, j, *vectors))
+            if len(shares):
+                _mix(gram, shares)
             for row in range(TILE):
-                at = packed_row(i + row) + j
+                at = row_start(i + row) + j
                 for column in range(TILE):
-                    own = packed[row * TILE + column]
-                    mixed = _weighed(a, own, 0) + _weighed(b, own, 4)
-                    mixed += _weighed(c, own, 8) + _weighed(d, own, 12)
-                    store(packed, at + column, load(packed, at + column) + mixed if adds else mixed)
+                    total = load(gram, row * TILE + column)
+                    store(gram, at + column, load(gram, at + column) + total if adds else total)
 
 
 @inlined
-def packed_row(i: int) -> int:
-    """Where a row begins in a matrix that can grow. A spare tile comes first, and each row reaches
-    past the diagonal as far as any tile does.
-    """
-    return TILE * TILE + i * (i + 1) // 2 + 2 * TILE * i
+def _mix(tile: Floats, shares: Floats) -> None:
+    a, b = _load_four(shares, 0, 1), _load_four(shares, 4, 1)
+    c, d = _load_four(shares, 8, 1), _load_four(shares, 12, 1)
+    for entry in range(TILE * TILE):
+        own = tile[entry]
+        half = _weighed(a, own, 0) + _weighed(b, own, 4)
+        store(tile, entry, half + (_weighed(c, own, 8) + _weighed(d, own, 12)))
 
 
 @inlined
@@ -81,42 +69,68 @@ def _weighed(four: Four, numbers: Floats, first: int) -> Lanes:
 
 
 @helper
-def clear(gram: Floats, side: int) -> None:
-    for i in range(side + TILE):
-        for j in range(min(i + TILE, side + TILE)):
-            store(gram, i * (side + TILE) + j, 0)
+def solve(gram: Floats, factor: Floats, side: int, ridge: Lanes, vector: Floats) -> None:
+    """Overwrite `vector` with the solution for gram + ridge·I."""
+    stride = side + TILE
+    # Cholesky, a tile's width of columns at a time. The diagonal is kept as its inverse.
+    for first in range(0, side, TILE):
+        for top in range(first, side, TILE):
+            _spill(gram, _tile(top, first, factor, stride, first))
+            for i in range(top, min(top + TILE, side)):
+                own, given = i * stride + first, row_start(i) + first
+                for j in range(TILE):
+                    rest, theirs = (
+                        load(gram, given + j) - load(gram, (i - top) * TILE + j),
+                        (first + j) * stride + first,
+                    )
+                    for k in range(j):
+                        rest -= load(factor, own + k) * load(factor, theirs + k)
+                    if first + j == i:
+                        store(factor, own + j, 1 / sqrt(np.maximum(rest + ridge, ridge)))
+                        break
+                    store(factor, own + j, rest * load(factor, theirs + j))
+
+    for i in range(side):
+        rest = load(vector, i) - dot(factor, i * stride, 1, vector, 0, i)
+        store(vector, i, rest * load(factor, i * stride + i))
+    for i in range(side - 1, -1, -1):
+        rest = load(vector, i) - dot(
+            factor, (i + 1) * stride + i, stride, vector, i + 1, side - 1 - i
+        )
+        store(vector, i, rest * load(factor, i * stride + i))
 
 
 @helper
-def solve(gram: Floats, side: int, ridge: Lanes, vector: Floats) -> None:
-    """Overwrite `vector` with the solution for gram + ridge·I, and `gram` with its factor."""
-    stride = side + TILE
-    for i in range(side):
-        store(gram, i * stride + i, load(gram, i * stride + i) + ridge)
+def weigh(
+    values: Floats, which: Ints, weights: Floats, used: int, room: Floats, sums: Floats
+) -> None:
+    """Fill the first `used` lanes of samples × lanes of `sums`, for `which` rows of `values`.
 
-    # Cholesky, a tile's width of columns at a time. The diagonal is kept as its inverse.
-    for first in range(0, side, TILE):
-        for i in range(first, side, TILE):
-            _put_tile(
-                gram, i * stride + first, stride, _tile(i, first, gram, stride, first), -1.0, True
-            )
-        for j in range(first, min(first + TILE, side)):
-            own, inverse = j * stride + first, floats(0)
-            for i in range(j, side):
-                rest = load(gram, i * stride + j)
-                rest -= dot(gram, i * stride + first, 1, gram, own, j - first)
-                if i == j:
-                    inverse = 1 / sqrt(np.maximum(rest, ridge))
-                store(gram, i * stride + j, inverse if i == j else rest * inverse)
-
-    for i in range(side):
-        rest = load(vector, i) - dot(gram, i * stride, 1, vector, 0, i)
-        store(vector, i, rest * load(gram, i * stride + i))
-    for i in range(side - 1, -1, -1):
-        rest = load(vector, i) - dot(
-            gram, (i + 1) * stride + i, stride, vector, i + 1, side - 1 - i
-        )
-        store(vector, i, rest * load(gram, i * stride + i))
+    A row of −1 is skipped. Rows have room for a multiple of `SPAN` samples. Here a tile's lanes are samples, since
+    repeating a number in all lanes takes longer than multiplying it.
+    """
+    for first in range(0, len(sums), SPAN):
+        for lane in range(0, used, TILE):
+            a = b = c = d = (floats(0), floats(0), floats(0), floats(0))
+            for i in range(len(which)):
+                if which[i] >= 0:
+                    four, own = (
+                        _load_four(values[np.uint64(which[i])], first // WIDTH, 1),
+                        weights[i, lane:],
+                    )
+                    a, b = (
+                        _add_scaled(a, floats(own[0]), four),
+                        _add_scaled(b, floats(own[1]), four),
+                    )
+                    c, d = (
+                        _add_scaled(c, floats(own[2]), four),
+                        _add_scaled(d, floats(own[3]), four),
+                    )
+            _spill(room, (a, b, c, d))
+            for sample in range(np.uint64(min(SPAN, len(sums) - first))):
+                own, row = sums[np.uint64(first) + sample, lane:], sample // np.uint64(WIDTH)
+                for k in range(TILE):
+                    own[k] = room[row + np.uint64(k * TILE), sample % np.uint64(WIDTH)]
 
 
 @helper
@@ -145,10 +159,7 @@ def _tile(i: int, j: int, vectors: Floats, apart: int, count: int) -> tuple[Four
 
 
 @inlined
-def _put_tile(
-    gram: Floats, at: int, stride: int, tile: tuple[Four, ...], sign: float, adds: bool
-) -> None:
+def _spill(room: Floats, tile: tuple[Four, ...]) -> None:
     for row, sums in enumerate(tile):
         for column, total in enumerate(sums):
-            place = at + row * stride + column
-            store(gram, place, load(gram, place) + total * sign if adds else total * sign)
+            store(room, row * TILE + column, total)

@@ -20,7 +20,7 @@ from npgene.rank.measured import Facts, Measured, Status
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.settings import Settings
 from npgene.scorers.registry import compiled
-from npgene.scorers.weighted import new_room, standardise
+from npgene.scorers.weighted import new_room, new_values, standardise
 from npgene.stats.chance import size_class
 from npgene.stats.splits import RANDOM_SET_STREAM
 
@@ -120,7 +120,7 @@ def _batches(numbers: Ints, members: list[Ints], most_genes: int, most_sets: int
 def _compiled_judge(matrix: Prepared, sets: list[Ints], kernel: Any) -> Judge:
     genes, members = np.unique(np.concatenate([np.empty(0, np.int64), *sets]), return_inverse=True)
     starts = np.cumsum([0, *map(len, sets)])
-    values = np.empty((len(genes), matrix.shape[1] + 1), np.float32)
+    values = new_values(len(genes), matrix.shape[1])
     for places, block in matrix.pieces(genes):
         values[places] = standardise(dense(block))[0]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.kernels.algebra import TILE, add_gram, add_mixed_gram, clear, dot, packed_row, solve
+from npgene.kernels.algebra import add_gram, dot, row_start, solve
 from npgene.kernels.board import Board
 from npgene.kernels.compiled import helper, inlined, kernel
 from npgene.kernels.held_out import list_held_out
@@ -106,9 +106,8 @@ def _gram_from_cells(genes: Ints, known: int, room: SetRoom, n0: Lanes, n1: Lane
             start, end = max(cells.starts[turn], first), min(cells.starts[turn + 1], first + count)
             if start < end:
                 own, shares = residuals[start - first :], cells.members[turn * WIDTH :]
-                add_mixed_gram(
-                    room.products, (known, side), own, count | 1, end - start, shares, start > 0
-                )
+                vectors = own, count | 1, end - start
+                add_gram(room.gram, (known, side), vectors, shares, start > 0)
     scaled = room.spare  # each gene's scale and means, side by side
     for i, gene in enumerate(genes):
         _, mean0, mean1, scale = _load_moments(room.moments, gene)
@@ -116,10 +115,10 @@ def _gram_from_cells(genes: Ints, known: int, room: SetRoom, n0: Lanes, n1: Lane
         store(scaled, 3 * i, scale)
         store(scaled, 3 * i + 1, mean0)
         store(scaled, 3 * i + 2, mean1)
-        for j in range(i + 1):
-            product = load(room.products, packed_row(i) + j) * scale * load(scaled, 3 * j)
+        for j in range((i + 1) * (i >= known)):
+            product = load(room.gram, row_start(i) + j) * scale * load(scaled, 3 * j)
             means = mean0 * load(scaled, 3 * j + 1) + mean1 * load(scaled, 3 * j + 2)
-            store(room.gram, i * (side + TILE) + j, product - means)
+            store(room.gram, row_start(i) + j, product - means)
 
 
 @helper
@@ -180,7 +179,6 @@ def _lda_weights(genes: Ints, known: int, room: SetRoom) -> None:
     p, most = len(genes), len(room.training)
     dual = p > most  # then the Gram matrix is that of the samples, which is smaller
     side = most if dual else p
-    stride = side + TILE
     apart = (p + 1 if dual else CHUNK) | 1  # odd, to spread the vectors over the cache
     n0 = n1 = fourth = trace = squares = varying = floats(0)
     for j in range(most):
@@ -192,17 +190,17 @@ def _lda_weights(genes: Ints, known: int, room: SetRoom) -> None:
     if shared:
         _gram_from_cells(genes, known, room, n0, n1)
         fourth = _fourth_powers(genes, known, room)
-    else:
-        clear(gram, side)
     for first in range(0, 0 if shared else most, most if dual else CHUNK):
         count = most if dual else min(CHUNK, most - first)
         fourth += _fill_residuals(genes, room, first, count, (1, apart) if dual else (apart, 1))
-        add_gram(gram, side, residuals, apart, p if dual else count)
+        add_gram(
+            gram, (np.int64(0), side), (residuals, apart, p if dual else count), gram[:0], first > 0
+        )
 
     for i in range(side):
-        diagonal = load(gram, i * stride + i)
+        diagonal = load(gram, row_start(i) + i)
         trace += diagonal
-        squares += 2 * dot(gram, i * stride, 1, gram, i * stride, i) + diagonal * diagonal
+        squares += 2 * dot(gram, row_start(i), 1, gram, row_start(i), i) + diagonal * diagonal
     for i, gene in enumerate(genes):
         scale = load(moments, 5 * gene + WITHIN)
         shift = load(moments, 5 * gene + OTHER) - load(moments, 5 * gene + PROTECTED)
@@ -216,15 +214,12 @@ def _lda_weights(genes: Ints, known: int, room: SetRoom) -> None:
     if dual:  # Woodbury's identity
         for j in range(most):
             store(spare, j, dot(residuals, j * apart, 1, weights, 0, p))
-        solve(gram, side, ridge / keep, spare)
+        solve(gram, room.factor, side, ridge / keep, spare)
         for i in range(p):
             back = dot(residuals, i, apart, spare, 0, most)
             store(weights, i, (load(weights, i) - back) / ridge)
     else:
-        solve(gram, side, ridge / keep, weights)
+        solve(gram, room.factor, side, ridge / keep, weights)
+    unit = floats(1) if dual else 1 / keep
     for i, gene in enumerate(genes):
-        store(
-            weights,
-            i,
-            load(weights, i) * load(moments, 5 * gene + WITHIN) / (floats(1) if dual else keep),
-        )
+        store(weights, i, load(weights, i) * load(moments, 5 * gene + WITHIN) * unit)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.kernels.algebra import TILE
+from npgene.kernels.algebra import SPAN, TILE, weigh
 from npgene.kernels.board import Board, training_board
 from npgene.kernels.cells import Cells, cells_of
 from npgene.kernels.compiled import helper, inlined, kernel
 from npgene.kernels.held_out import add_criteria, order_held_out, sample_key, set_bayes_cuts
-from npgene.kernels.lanes import WIDTH, Lanes, floats, load, rows, sqrt, store, where
+from npgene.kernels.lanes import WIDTH, floats, load, rows, sqrt, store, where
 from npgene.kernels.targets import Targets
 from npgene.scorers.functions import Weights
 from npgene.stats.splits import TRAIN_OTHER, TRAIN_PROTECTED
@@ -23,9 +23,9 @@ class SetRoom(NamedTuple):
     """The genes of some sets, and working room for one set."""
 
     used: int  # lanes
-    values: Floats  # genes × (samples, then a 0), NaN where missing
+    values: Floats  # genes × (samples, then zeros), NaN where missing
     complete: Bools  # per gene, none is
-    zeros: Floats  # one for each sample
+    whole: Ints  # the set's genes, with −1 for those that are not
     roles: Ints  # samples × lanes
     protected: Ints  # the samples that some lane trains on as protected
     others: Ints
@@ -34,12 +34,18 @@ class SetRoom(NamedTuple):
     labels: Ints  # the same shape: their roles, and 0 past a lane's end
     moments: Floats  # (5 genes) × lanes
     residuals: Floats  # (genes × some samples) × lanes, standardised within the classes
-    gram: Floats  # a square matrix per lane, as kernels/algebra.py stores it
-    products: Floats  # the same of the values themselves, packed
+    gram: Floats  # a symmetric matrix per lane, as kernels/algebra.py stores it
+    factor: Floats
     lengths: Floats  # per class, samples × lanes: the residuals' squared lengths
     spare: Floats  # three vectors per lane
     weights: Floats  # the set's genes × lanes
     scores: Floats  # samples × lanes
+
+
+def new_values(genes: int, n: int) -> Floats:
+    """Room for standardised genes."""
+    spans = n // SPAN + 1
+    return rows(genes * spans * TILE).reshape(genes, spans * SPAN)
 
 
 def standardise(values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -50,17 +56,14 @@ def standardise(values: Floats) -> tuple[Floats, Floats, Floats]:
     values = np.require(
         values, np.float32 if values.dtype == np.float32 else np.float64, ["C", "W"]
     )
-    scaled, (centre, scale) = (
-        np.empty(np.add(values.shape, (0, 1)), "f4"),
-        np.empty((2, len(values))),
-    )
+    scaled, (centre, scale) = new_values(*values.shape), np.empty((2, len(values)))
     _standardise(values, scaled, centre, scale)
     return scaled, centre, scale
 
 
 @kernel
 def _standardise(values: Floats, scaled: Floats, centres: Floats, scales: Floats) -> None:
-    """Fill genes × (samples + 1) of `scaled`, and per gene `centres` and `scales`."""
+    """Fill, per gene, a row of `scaled`, `centres` and `scales`."""
     for gene in range(len(values)):
         own, low, high, found = values[gene], np.inf, -np.inf, 0
         a = b = c = 0.0
@@ -70,7 +73,9 @@ def _standardise(values: Floats, scaled: Floats, centres: Floats, scales: Floats
                 if found < 3:
                     a, b, c, found = value, a if found else value, b if found else value, found + 1
         centre, scale = max(min(a, b), min(max(a, b), c)), high - low if high > low else np.inf
-        centres[gene], scales[gene], scaled[gene, len(own)], unit = centre, scale, 0, 1 / scale
+        centres[gene], scales[gene], unit = centre, scale, 1 / scale
+        for sample in range(len(own), scaled.shape[1]):
+            scaled[gene, sample] = 0
         for sample in range(len(own)):
             scaled[gene, sample] = (own[sample] - centre) * unit + own[sample] * 0
 
@@ -91,7 +96,7 @@ def new_room(values: Floats, board: Board, largest: int) -> SetRoom:
         len(board.owners),
         values,
         ~np.isnan(values.sum(axis=1)),
-        np.zeros(len(roles), np.float32),
+        np.empty(largest, np.int64),
         roles,
         np.flatnonzero((roles == TRAIN_PROTECTED).any(axis=1)).astype(np.uint32),
         np.flatnonzero((roles == TRAIN_OTHER).any(axis=1)).astype(np.uint32),
@@ -100,20 +105,21 @@ def new_room(values: Floats, board: Board, largest: int) -> SetRoom:
         labels,
         rows(5 * len(values)),
         residuals,
-        rows(side * side),
         rows((side + 4 * TILE) ** 2 // 2),
+        rows(side * side),
         rows(2 * len(roles)),
         rows(max(3 * side, CHUNK)),
         rows(largest),
         rows(len(roles)),
     )
+    room.scores[:] = 0
     _find_moments(room)
     return room
 
 
 def fit_set(fit: Any, X: Floats, other: Bools) -> Weights:
     """Run a `fit` kernel on all samples × genes."""
-    values, (centre, scale) = np.empty((X.shape[1], len(X) + 1), "f4"), np.empty((2, X.shape[1]))
+    values, (centre, scale) = new_values(*X.T.shape), np.empty((2, X.shape[1]))
     for some in np.array_split(np.arange(len(values)), X.size // 2**20 + 1):
         values[some], centre[some], scale[some] = standardise(X.T[some])
     board = training_board(other)
@@ -160,32 +166,18 @@ def score_set(genes: Ints, rescale: bool, board: Board, room: SetRoom, cost_rati
 def _weigh(genes: Ints, room: SetRoom) -> None:
     """Each sample's weighted sum. A missing value takes the training mean."""
     scores = room.scores
-    for sample in range(len(scores)):
-        store(scores, sample, 0)
-    for i in range(0, len(genes), 4):
-        (a, weight0), (b, weight1) = _term(genes, i, room), _term(genes, i + 1, room)
-        (c, weight2), (d, weight3) = _term(genes, i + 2, room), _term(genes, i + 3, room)
-        for sample in range(len(scores)):
-            score = load(scores, sample) + weight0 * a[sample] + weight1 * b[sample]
-            store(scores, sample, score + weight2 * c[sample] + weight3 * d[sample])
+    for i, gene in enumerate(genes):
+        room.whole[i] = gene if room.complete[gene] else -1
+    weigh(room.values, room.whole[: len(genes)], room.weights, room.used, room.spare, scores)
     for i, gene in enumerate(genes):
         if not room.complete[gene]:
             weight, mean = load(room.weights, i), load(room.moments, 5 * gene + MEAN)
-            for sample, value in enumerate(room.values[gene][:-1]):
+            for sample, value in enumerate(room.values[gene][: len(room.roles)]):
                 store(
                     scores,
                     sample,
                     load(scores, sample) + weight * where(floats(value) == value, value, mean),
                 )
-
-
-@inlined
-def _term(genes: Ints, i: int, room: SetRoom) -> tuple[Floats, Lanes]:
-    """The i-th gene's values and weight; zeros if it has missing values, or is past the last."""
-    gene = genes[min(i, len(genes) - 1)]
-    if i < len(genes) and room.complete[gene]:
-        return room.values[gene], load(room.weights, i)
-    return room.zeros, floats(0)
 
 
 @kernel
@@ -196,7 +188,7 @@ def _find_moments(room: SetRoom) -> None:
         role = load(roles, sample)
         n0, n1 = n0 + (role == TRAIN_PROTECTED), n1 + (role == TRAIN_OTHER)
     for gene in range(len(room.values)):
-        values = room.values[gene][:-1]
+        values = room.values[gene][: len(room.roles)]
         present = total = floats(0)
         low, high = floats(np.inf), floats(-np.inf)
         for sample in range(len(values)):
