@@ -46,7 +46,8 @@ class Prepared:
     def read(self, genes: slice | Ints) -> Block:
         block = self._matrix.read(genes)
         if len(self.units.rows) < block.shape[1]:
-            block = block[:, self.units.rows]
+            by_rows = isinstance(block, np.ndarray) and block.flags.c_contiguous  # and stays so
+            block = block.take(self.units.rows, axis=1) if by_rows else block[:, self.units.rows]
         if not self._logged and not self.units.merges:
             return block
         block = self._ratios(block.astype(np.float64, copy=False))

@@ -106,8 +106,9 @@ def weigh(
 ) -> None:
     """Fill the first `used` lanes of samples × lanes of `sums`, for `which` rows of `values`.
 
-    A row of −1 is skipped. Rows have room for a multiple of `SPAN` samples. Here a tile's lanes are samples, since
-    repeating a number in all lanes takes longer than multiplying it.
+    A row of −1 is skipped. Rows have room for a multiple of `SPAN` samples.
+    Here a tile's lanes are samples, since repeating a number in all lanes takes longer than
+    multiplying by it.
     """
     for first in range(0, len(sums), SPAN):
         for lane in range(0, used, TILE):

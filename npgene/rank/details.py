@@ -24,8 +24,8 @@ def gene_details(study: Study, table: pd.DataFrame) -> dict[str, Any]:
     for places, block in matrix.pieces(rows):
         values = np.where(np.isfinite(block := dense(block)), block, np.nan)
         first, second = (
-            _quantiles(values[:, ~other], np.r_[_LEVELS, tails]),
-            _quantiles(values[:, other], _LEVELS),
+            _quantiles(values.compress(~other, axis=1), np.r_[_LEVELS, tails]),
+            _quantiles(values.compress(other, axis=1), _LEVELS),
         )
         figures[places] = np.column_stack([first[:, :5], second, first[:, 5:]])
     leading = table.loc[(table["rank"] <= _IN_FULL).fillna(False), "feature"].unique()[
