@@ -53,6 +53,6 @@ holdout: auto             # or {fraction: 0.5}, or {column: cohort, value: valid
 # splits: 11
 # permutations: auto      # 0 turns q-values off
 # top: 5                  # genes, and sets, to certify beside the panel
-# shards: 2               # ranking jobs per contrast
+# shards: 1               # ranking jobs per contrast
 # seed: 0
 # outdir: results

@@ -91,10 +91,10 @@ def stored(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.data
 
 
-def gene_blocks(matrix: Matrix, genes: range | None = None) -> list[slice]:
-    """Runs of genes of about a million values, or of a few genes where samples are many."""
+def gene_blocks(matrix: Matrix, genes: range | None = None, values: int = 1 << 20) -> list[slice]:
+    """Runs of genes of about so many values, or of a few genes where samples are many."""
     genes = range(matrix.shape[0]) if genes is None else genes
-    size = min(max(1 << 21, 32 * matrix.shape[1]), 1 << 21)
+    size = min(max(values, 32 * matrix.shape[1]), 1 << 21)
     cost = np.cumsum(np.maximum(matrix.entries[genes.start : genes.stop], size >> 12)) // size
     edges = [0, *(np.flatnonzero(np.diff(cost)) + 1).tolist(), len(genes)]
     return [slice(genes.start + a, genes.start + b) for a, b in pairwise(edges) if b > a]

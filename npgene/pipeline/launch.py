@@ -61,7 +61,7 @@ def run_workflow(config: Path, arguments: list[str]) -> None:
         return 0
 
     asks = any(map(_ASKS.match, arguments))
-    with serving() if sys.platform == "linux" and not remote else nullcontext():
+    with serving() if sys.platform == "linux" and not (remote or asks) else nullcontext():
         if status := run() if verbose or asks else quietly(run):
             raise SystemExit(status)
     if settings and not asks and not any(map(_PARTIAL.match, arguments)):

@@ -36,6 +36,9 @@ def hand_over(load: Callable[[], object], work: Callable[[], Any]) -> Any:
 @contextmanager
 def serving() -> Iterator[None]:
     """On Linux, and before anything has started a thread."""
+    os.environ.update(_ONE_THREAD)
+    import pandas  # noqa: F401, since Snakemake and the jobs both load it, and can share that
+
     name = f"npgene-{os.urandom(16).hex()}"
     with socket.socket(socket.AF_UNIX) as door:
         door.bind(f"\0{name}")
@@ -51,7 +54,6 @@ def serving() -> Iterator[None]:
 
 
 def _serve(door: socket.socket) -> None:
-    os.environ.update(_ONE_THREAD)
     parent, forking = multiprocessing.parent_process(), multiprocessing.get_context("fork")
     assert parent is not None
     with suppress(KeyboardInterrupt):

@@ -41,7 +41,8 @@ def measure_genes(
     cost = np.cumsum(matrices[0].entries + 100)
     first, last = np.searchsorted(cost, cost[-1] * np.array([shard, shard + 1]) // shards, "right")
     if kernel := compiled(scorer, "genes"):
-        blocks = gene_blocks(matrices[0], range(first, last))
+        # Larger blocks spend less time in Python, and smaller ones keep more threads busy.
+        blocks = gene_blocks(matrices[0], range(first, last), (1 << 21) // min(threads, 2))
     else:
         blocks = [slice(gene, min(gene + 8, last)) for gene in range(first, last, 8)]
     measured: list[Measured] = []

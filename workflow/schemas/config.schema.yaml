@@ -233,7 +233,7 @@ properties:
     type: integer
     minimum: 1
     maximum: 1000
-    default: 2
+    default: 1
   seed:
     description: a whole number, 0 or more
     type: integer
