@@ -10,7 +10,7 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.kernels.board import training_board
 from npgene.kernels.compiled import inlined, kernel
 from npgene.kernels.lanes import Lanes, floats, last_lane, prefetch, rows, sqrt, store
-from npgene.scorers.gene_order import SortedGenes, edges_of, span_of
+from npgene.scorers.gene_order import SortedGenes, span_of
 from npgene.scorers.tally import (
     CUT,
     EVERYONE,
@@ -68,7 +68,7 @@ def compare_gene(
     """Fill the columns in `out`. Returns, for the held-out and for the training samples, twice the
     number of pairs in which the other is lower than the protected one, a tie counting half.
     """
-    edges, values = block.edges[edges_of(block, gene)], block.values[span_of(block, gene)]
+    values = block.values[span_of(block, gene)]
     n0, n1 = counts_of(tally, last, PROTECTED), counts_of(tally, last, LAST)
     before0 = held = training = higher = lower = sum0 = floats(0)
     ratio, following = n1 / n0, block.starts[gene + 1]
@@ -81,7 +81,7 @@ def compare_gene(
         higher = np.maximum(higher, before1 - before0 * ratio)
         lower = np.maximum(lower, through0 * ratio - through1)
         tie = np.uint32(count_of(tally, gap, LAST, CUT))
-        sum0, before0 = sum0 + here0 * values[np.uint32(edges[tie])], through0
+        sum0, before0 = sum0 + here0 * values[tie], through0
         prefetch(block.samples, following + tie)  # the next gene's
         prefetch(block.values, following + tie)
     sum1, squares = floats(block.moments[gene, 0]) - sum0, floats(block.moments[gene, 1])

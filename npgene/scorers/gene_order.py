@@ -17,9 +17,9 @@ class SortedGenes(NamedTuple):
     starts: Ints  # (genes + 1,)
     zero: Ints  # per gene, which entry that is; one past the last if dense
     distinct: Ints  # per gene, how many values. The entries of one value are a tie.
-    moments: Floats  # genes × (the sums of `values` and of their squares)
+    moments: Floats  # genes × (the sums over the entries of `values` and of their squares)
     samples: Ints  # per entry; the zeros' is sample `width`
-    values: Floats  # moved and scaled to a range of 1, to suit float32; 0 stays 0
+    values: Floats  # per tie, moved and scaled to a range of 1, to suit float32; 0 stays 0
     alone: Ints  # if any are tied: per tie, its one sample, or `width` if it has more
     edges: Ints  # from `firsts[g]`: each tie's first entry, and then the first that is missing
     firsts: Ints
@@ -81,7 +81,7 @@ def _fill(rows: Rows, keys: Ints, first: int, genes: SortedGenes) -> int:
     ordered = rows.room[1]
     for gene in range(first, len(genes.zero)):
         span = span_of(genes, gene)
-        order, alone = genes.samples[span], genes.alone[span]
+        order, alone, values = genes.samples[span], genes.alone[span], genes.values[span]
         if not sort_row(rows, gene, keys[span], order):
             return gene
         present, zero = len(order), 0 if genes.sparse else len(order)
@@ -89,8 +89,8 @@ def _fill(rows: Rows, keys: Ints, first: int, genes: SortedGenes) -> int:
             present -= 1
         while zero < len(order) and order[zero] != genes.width:
             zero += 1
-        distinct = _scale(ordered[:present], genes.values[span])
-        genes.moments[gene, 0], genes.moments[gene, 1] = _sums(genes.values[span][:present])
+        distinct = _scale(ordered[:present], values)
+        genes.moments[gene, 0], genes.moments[gene, 1] = _sums(values[:present])
         genes.zero[gene], genes.distinct[gene], genes.firsts[gene] = zero, distinct, 0
         if distinct < present:
             genes.firsts[gene] = genes.width + 2 + span.start + gene
@@ -102,6 +102,7 @@ def _fill(rows: Rows, keys: Ints, first: int, genes: SortedGenes) -> int:
             for i in range(distinct):
                 start, end = np.uint32(edges[i]), np.uint32(edges[np.uint64(i + 1)])
                 alone[i] = order[start] + (genes.width - order[start]) * (end - start > 1)
+                values[i] = values[start]
     return len(genes.zero)
 
 

@@ -16,7 +16,7 @@ from npgene.kernels.lanes import floats, load, store
 from npgene.kernels.sorting import LAST
 from npgene.kernels.targets import Targets
 from npgene.scorers.binned import Grids, count_roles, note_zeros, training
-from npgene.scorers.gene_order import SortedGenes, present_in, span_of
+from npgene.scorers.gene_order import SortedGenes, edges_of, present_in, span_of
 from npgene.scorers.lda import fit
 
 __all__ = ["fit", "judge"]
@@ -31,7 +31,10 @@ def judge(
     for i, gene in enumerate(genes):
         samples = block.samples[span_of(block, gene)]
         note_zeros(block, samples, board, totals)
-        values = block.values[block.starts[gene] :][: present_in(block, gene)]
+        values, edges = grids.places[: present_in(block, gene)], block.edges[edges_of(block, gene)]
+        for tie, value in enumerate(block.values[block.starts[gene] :][: len(edges) - 1]):
+            for entry in range(edges[tie], edges[tie + 1]):
+                values[entry] = value
         n0 = n1 = sum0 = sum1 = squares = floats(0)
         for entry in range(len(values)):
             count0, count1 = training(roles, board.zeros, samples[entry], np.int32(1))
