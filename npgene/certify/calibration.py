@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from npgene.cohort.names import namesakes
 from npgene.cohort.scales import SCALES
 from npgene.rank.study import Study
 from npgene.scorers.wording import Interval, describe
-from npgene.stats.band import Band, band_from_scores
+from npgene.stats.band import Band, coarse_band
 from npgene.stats.order_statistics import (
     error_lower_bound,
     error_upper_bound,
@@ -51,6 +52,7 @@ BATCH_COLUMNS = (
     "flagged",
 )
 NO_BETTER = "not shown to beat guessing"
+_STEPS = 400  # of a band, which is only drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +162,9 @@ class Holdout:
         self.matrix = study.holdout
         steady = steady_genes(self.matrix if study.changes_platform else study.ranking)
         self._usual, self._limit = usual_values(self.matrix, steady), limit_for(self.matrix, steady)
+        self._own = cache(
+            lambda feature: usual_values(self.matrix, namesakes(study.cohort.genes, feature.rows))
+        )
 
     def of(self, feature: Feature) -> HeldOut:
         if feature not in self._seen:
@@ -197,7 +202,6 @@ class Holdout:
             held.function, threshold, classes.protected, genes, feature.scorer, unit
         )
         if feature.exportable:
-            own = usual_values(self.matrix, namesakes(study.cohort.genes, feature.rows))
             classifier = Classifier(
                 feature=str(feature.name),
                 kind=feature.kind.name,
@@ -213,7 +217,7 @@ class Holdout:
                 score=held.function,
                 threshold=threshold,
                 input=study.preparation,
-                reference=Reference(self._usual, own, self._limit),
+                reference=Reference(self._usual, self._own(feature), self._limit),
                 symbols=[] if study.cohort.symbols is None else genes,
                 other_class=other_class(
                     self.matrix.samples_by_genes(feature.rows)[self.matrix.units.other]
@@ -222,7 +226,7 @@ class Holdout:
                 else feature.other_class,
                 beats_guessing=status == "ok",
             )
-        band = band_from_scores(protected, others, share, (classes.protected, classes.other))
+        band = coarse_band(protected, others, share, (classes.protected, classes.other), _STEPS)
         figures["rule"] = rule
         return Certificate(
             candidate, held, recommended, status, figures, threshold, intervals, band, classifier

@@ -36,6 +36,12 @@ class Feature:
     def other_class(self) -> list[Usual]:
         return other_class(self.values()[self.kind.study.ranking.units.other])
 
+    @cached_property
+    def called(self) -> float:
+        """The share of the protected ranking samples that would get a call."""
+        protected = self.values()[~self.kind.study.ranking.units.other]
+        return float(np.mean(~np.isnan(self.scores(protected))))
+
     def scores(self, values: Floats) -> Floats:
         """NaN for a sample that would get no call."""
         scores = self.function.score(values)
@@ -77,8 +83,7 @@ def recommend(family: list[Candidate], n_holdout: int, needed: int) -> Candidate
     """
 
     def able(feature: Feature) -> tuple[bool, bool]:
-        protected = feature.values()[~feature.kind.study.ranking.units.other]
-        called = np.mean(~np.isnan(feature.scores(protected)))
+        called = feature.called
         return n_holdout * called - 2 * np.sqrt(
             n_holdout * called * (1 - called)
         ) >= needed, feature.exportable

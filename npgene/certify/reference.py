@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from npgene.arrays import Floats, Ints
 from npgene.cohort.contrast import HOLDOUT
-from npgene.cohort.matrix import spread_genes
+from npgene.cohort.matrix import dense, spread_genes
 from npgene.cohort.names import repeated
 from npgene.cohort.prepared import Prepared
 from npgene.rank.study import Study
@@ -69,11 +69,14 @@ def steady_genes(ranking: Prepared) -> Ints:
 
 
 def usual_values(matrix: Prepared, genes: Ints) -> dict[str, Usual]:
-    values = np.ma.masked_invalid(matrix.samples_by_genes(genes))
-    centres, spreads = _median(values.filled(np.nan).T), values.std(axis=0).filled(0)
+    centres, spreads = np.zeros((2, len(genes)))
+    for places, block in matrix.pieces(genes):
+        for place, gene in zip(places, dense(block).astype(float), strict=True):
+            if len(known := gene[np.isfinite(gene)]):
+                centres[place], spreads[place] = np.median(known), known.std()
     spreads = np.where(spreads > 0, spreads, np.maximum(np.abs(centres), 1))
     rows = zip(matrix.cohort.genes[genes], centres.tolist(), spreads.tolist(), strict=True)
-    return {str(name): (centre, spread) for name, centre, spread in rows if centre == centre}
+    return {str(name): (centre, spread) for name, centre, spread in rows}
 
 
 def limit_for(matrix: Prepared, genes: Ints) -> float:

@@ -30,6 +30,10 @@ def cells_of(trains: Bools) -> Cells:
         patterns = some @ (1 << first + np.arange(some.shape[1]))
         cells += [(np.flatnonzero(patterns == each), each) for each in np.unique(patterns) if each]
     cells.sort(key=lambda cell: -len(cell[0]))
+    while len(cells) < WIDTH:  # spare lanes take halves of the largest
+        samples, pattern = cells.pop(0)
+        cells += [(samples[::2], pattern), (samples[1::2], pattern)]
+        cells.sort(key=lambda cell: -len(cell[0]))
     starts = np.cumsum([0, *(len(samples) for samples, _ in cells[::WIDTH])])
     table = np.full((starts[-1], WIDTH), n, np.int32)
     members = np.zeros(((len(starts) - 1) * WIDTH, WIDTH), np.float32)

@@ -26,22 +26,12 @@ from npgene.scorers.functions import Clipped
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
-    """A few genes and their weighted sum.
-
-    Attributes
-    ----------
-    members
-        A row per gene. The score is the sum of `weight` times the prepared value, brought within
-        `low` and `high`, or `fill` where it is missing.
-    curve
-        A row per α and size, with the cross-validated `expected_type2_error`.
-    """
+class PanelTables:
+    """A panel without how its input is prepared, which takes passes over the cohort to describe."""
 
     members: pd.DataFrame
     curve: pd.DataFrame = field(repr=False)
     most_missing: int = field(repr=False)
-    preparation: Preparation = field(repr=False)
 
     @property
     def genes(self) -> list[Any]:
@@ -51,6 +41,24 @@ class Panel:
     def function(self) -> Clipped:
         weights, low, high, fill = self.members[["weight", "low", "high", "fill"]].to_numpy().T
         return Clipped(weights, low, high, fill, self.most_missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel(PanelTables):
+    """A few genes and their weighted sum.
+
+    Attributes
+    ----------
+    genes
+        Their names.
+    members
+        A row per gene. The score is the sum of `weight` times the prepared value, brought within
+        `low` and `high`, or `fill` where it is missing.
+    curve
+        A row per α and size, with the cross-validated `expected_type2_error`.
+    """
+
+    preparation: Preparation = field(repr=False)
 
     def score(self, X: Any) -> Floats:
         """One value per row of X, higher for the other class. X is as it was for `select_panel`."""
@@ -68,7 +76,7 @@ class Panels(Kind):
 
     name, section, plural = "panel", "panel", "panels"
 
-    def __init__(self, study: Study, panel: Panel | None = None) -> None:
+    def __init__(self, study: Study, panel: PanelTables | None = None) -> None:
         self.study, self._threads = study, 1
         if panel is not None:
             self.panel = panel
@@ -87,7 +95,7 @@ class Panels(Kind):
         return PanelPlan(*limits, include, candidates, self.study.settings.max_missing)
 
     @cached_property
-    def panel(self) -> Panel:
+    def panel(self) -> PanelTables:
         study, alphas = self.study, self.study.settings.alphas
         with one_blas_thread():
             found = select(study.ranking, self.plan, alphas, study.settings.seed, self._threads)
@@ -114,9 +122,11 @@ class Panels(Kind):
             "auc": np.tile(found.aucs, len(alphas)).round(6),
             "selected": np.tile(found.sizes == len(found.rows), len(alphas)),
         }
-        return Panel(
-            pd.DataFrame(members), pd.DataFrame(curve), function.most_missing, study.preparation
-        )
+        return PanelTables(pd.DataFrame(members), pd.DataFrame(curve), function.most_missing)
+
+    def for_new_samples(self) -> Panel:
+        panel = self.panel
+        return Panel(panel.members, panel.curve, panel.most_missing, self.study.preparation)
 
     def rank(self, threads: int | None) -> pd.DataFrame:
         self._threads = thread_count(threads)

@@ -233,7 +233,7 @@ def rank_and_certify(
         analysis.samples,
         analysis.joined([*map(calibration.certified_table, certificates)]),
         analysis.classifiers(certificates),
-        {each.study.samples.classes.protected: each.panel for each in panels},
+        {each.study.samples.classes.protected: each.for_new_samples() for each in panels},
         None
         if batch is None
         else analysis.joined([*map(calibration.errors_by_batch, certificates)]),
@@ -288,7 +288,7 @@ def select_panel(
     given = _defaults(rank_genes) | locals()
     panels = Panels(_analysis(given | {Panels.section: given}).studies[0])
     panels.rank(threads)
-    return panels.panel
+    return panels.for_new_samples()
 
 
 def _defaults(function: Any) -> dict[str, Any]:

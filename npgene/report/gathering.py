@@ -96,10 +96,7 @@ def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
     shown = Shown(_name(feature), feature.kind.plural, _curve(feature), values, by_value, [])
     for each in certificates:
         if each.band:
-            steps = each.band.alpha
-            if len(steps) >= _MOST_POINTS:
-                steps = np.arange(_MOST_POINTS) / _MOST_POINTS
-            band = [array.tolist() for array in (steps, *each.band.power(steps))]
+            band = [array.tolist() for array in (each.band.alpha, each.band.lower, each.band.upper)]
             region = each.intervals or [(-np.inf, each.threshold)]
             shown.certified.append({"alpha": each.candidate.alpha, "region": region, "band": band})
     return shown

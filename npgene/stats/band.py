@@ -1,5 +1,6 @@
 """NP-ROC bands from held-out scores: bounds on the power at every α, and what follows from them."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -79,13 +80,25 @@ def band_from_scores(
     >>> [round(float(bound), 2) for bound in band.power(0.05)]
     [0.73, 0.87]
     """
+    return coarse_band(protected_scores, other_scores, delta, class_names, sys.maxsize)
+
+
+def coarse_band(
+    protected_scores: ArrayLike,
+    other_scores: ArrayLike,
+    delta: float,
+    class_names: tuple[str, str],
+    most: int,
+) -> Band:
+    """The same from evenly spaced thresholds, at `most` so many."""
     check_probability("delta", delta)
     thresholds = sorted_scores(protected_scores, "protected")[::-1]
     others = sorted_scores(other_scores, "other")
     n, m = len(thresholds), len(others)
-    flagged = np.searchsorted(others, thresholds, side="right")
+    missed = np.arange(0, n, -(-n // most))
+    flagged = np.searchsorted(others, thresholds[missed], side="right")
     return Band(
-        alpha=np.append(0, error_upper_bound(np.arange(n), n, delta)),
+        alpha=np.append(0, error_upper_bound(missed, n, delta)),
         lower=np.append(0, 1 - error_upper_bound(flagged, m, delta)),
         upper=np.append(0, 1 - error_lower_bound(flagged, m, delta)),
         delta=delta,

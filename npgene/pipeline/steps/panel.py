@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from npgene.panel.panel import Panel, Panels
+from npgene.panel.panel import Panels, PanelTables
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.job import Files, log
 from npgene.pipeline.steps.prepare import with_candidates
@@ -25,10 +25,7 @@ def select(inputs: Files, outputs: Files, options: Options) -> None:
 
 def load_panels(path: Path, analysis: Analysis) -> list[Panels]:
     return [
-        Panels(
-            study,
-            Panel(pd.DataFrame(members), pd.DataFrame(curve), most_missing, study.preparation),
-        )
+        Panels(study, PanelTables(pd.DataFrame(members), pd.DataFrame(curve), most_missing))
         for study, (members, curve, most_missing) in zip(
             analysis.studies, json.loads(path.read_text()), strict=True
         )
