@@ -109,7 +109,8 @@ def test_predict_takes_the_classifiers_layer_whatever_the_file_is_called(run, tm
     (tmp_path / "cells.h5ad").rename("cells.h5")
     expected = npgene.predict(classifier, X).calls
     for name in ("cells.h5", "counts.tsv"):
-        assert_frame_equal(read_tsv(io.StringIO(run(f"predict c.json {name}").out)), expected)
+        calls = read_tsv(io.StringIO(run(f"predict c.json {name}").out))
+        assert_frame_equal(calls.astype({"score": float}), expected)
 
 
 def test_a_table_may_carry_its_own_numeric_labels(run):
