@@ -94,7 +94,7 @@ def stored(block: Block) -> np.ndarray:
 def gene_blocks(matrix: Matrix, genes: range | None = None, values: int = 1 << 20) -> list[slice]:
     """Runs of genes of about so many values, or of a few genes where samples are many."""
     genes = range(matrix.shape[0]) if genes is None else genes
-    size = min(max(values, 32 * matrix.shape[1]), 1 << 21)
+    size = max(values, min(32 * matrix.shape[1], 1 << 21))
     cost = np.cumsum(np.maximum(matrix.entries[genes.start : genes.stop], size >> 12)) // size
     edges = [0, *(np.flatnonzero(np.diff(cost)) + 1).tolist(), len(genes)]
     return [slice(genes.start + a, genes.start + b) for a, b in pairwise(edges) if b > a]

@@ -42,7 +42,8 @@ def measure_genes(
     first, last = np.searchsorted(cost, cost[-1] * np.array([shard, shard + 1]) // shards, "right")
     if kernel := compiled(scorer, "genes"):
         # Larger blocks spend less time in Python, and smaller ones keep more threads busy.
-        blocks = gene_blocks(matrices[0], range(first, last), (1 << 21) // min(threads, 2))
+        values = (3 if len(matrices) > 1 else 2) * (1 << 20) // min(threads, 2)
+        blocks = gene_blocks(matrices[0], range(first, last), values)
     else:
         blocks = [slice(gene, min(gene + 8, last)) for gene in range(first, last, 8)]
     measured: list[Measured] = []
