@@ -17,7 +17,7 @@ from npgene.rank.design import Design, Judge, designs
 from npgene.rank.genes import direction_of, survey_genes
 from npgene.rank.learned import fitting, judge_learner
 from npgene.rank.measured import Facts, Measured, Status
-from npgene.rank.set_plan import SetOptions
+from npgene.rank.set_plan import LARGEST_SET, SetOptions
 from npgene.rank.settings import Settings
 from npgene.scorers.registry import compiled
 from npgene.scorers.weighted import new_room, new_values, standardise
@@ -51,8 +51,9 @@ def measure_sets(
     pool = np.flatnonzero(usable)[np.argsort(genes.to_numpy()[usable].astype(str))]
     classes = np.unique(size_class(sizes[status == Status.OK]))
     rng, draws = np.random.default_rng([settings.seed, RANDOM_SET_STREAM]), options.random_sets
+    most = min(size_class(np.array([LARGEST_SET]))[0], len(pool))  # whichever sizes are needed
     for _ in range(draws * bool(len(classes))):  # a draw's sets begin alike, and so share work
-        drawn = rng.permutation(pool)[: classes[-1]].copy()
+        drawn = rng.choice(pool, most, replace=False)[: classes[-1]].copy()
         members += [drawn[:size] for size in classes]
     facts = _set_facts(members, status, gene_facts, matrix.units.sizes)
 
@@ -73,7 +74,9 @@ def measure_sets(
         (plans, batch)
         for plans, numbers in [(real, ours[permuted]), (random, ours[~permuted])]
         for hand in range(threads)
-        for batch in _batches(numbers[hands[numbers] == hand], members, most_genes, most_sets)
+        for batch in _batches(
+            numbers[hands[numbers] == hand], members, len(genes), most_genes, most_sets
+        )
     ]
 
     def measure(task: tuple[list[Design], Ints]) -> Measured:
@@ -105,14 +108,17 @@ def _set_facts(members: list[Ints], status: Ints, genes: Facts, sizes: tuple[int
     return Facts(np.arange(n), status, n_protected, n_other, size, effect, direction)
 
 
-def _batches(numbers: Ints, members: list[Ints], most_genes: int, most_sets: int) -> Iterator[Ints]:
+def _batches(
+    numbers: Ints, members: list[Ints], n_genes: int, most_genes: int, most_sets: int
+) -> Iterator[Ints]:
     """Runs of sets whose genes fit in memory together."""
-    first, genes = 0, set[int]()
+    first, held, last_in = 0, 0, np.full(n_genes, -1)  # per gene, the first set of its last batch
     for i, number in enumerate(numbers):
-        genes.update(members[number].tolist())
-        if i > first and (len(genes) > most_genes or i - first >= most_sets):
+        held += int(np.count_nonzero(last_in[members[number]] != first))
+        if i > first and (held > most_genes or i - first >= most_sets):
             yield numbers[first:i]
-            first, genes = i, set(members[number].tolist())
+            first, held = i, len(members[number])
+        last_in[members[number]] = first
     if len(numbers):
         yield numbers[first:]
 
