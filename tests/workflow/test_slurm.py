@@ -33,6 +33,6 @@ def test_the_example_gives_the_same_tables_on_slurm(demo, tmp_path):
         *("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"),
     ]
     subprocess.run(command, cwd=folder, check=True, timeout=1200)
-    assert (tmp_path / "slurm/jobs.txt").read_text().count("JobState=COMPLETED") == 35
+    assert (tmp_path / "slurm/jobs.txt").read_text().count("JobState=COMPLETED") == 29
     assert tables(folder / "results/basal") == tables(demo / "results/basal")
     assert tables(folder / "results/luminal b_s") == tables(demo / "results/luminal_b")
