@@ -88,9 +88,8 @@ def check_depth(cohort: Cohort, scale: str | None, classes: dict[str, Ints]) -> 
     if scale not in (None, "log", "linear") or len(values := _telling(cohort)) < _ENOUGH:
         return
     logged, whole = _are_logged_counts(values), (values == np.floor(values)).all()
-    if not (
-        logged or (whole and values.min() >= 0 and values.max() >= 200 and np.median(values) <= 1e5)
-    ):
+    counts = whole and values.min() >= 0 and values.max() >= 200 and np.median(values) <= 1e5
+    if not (logged or counts):
         return
     block, fits = zero_filled(cohort.probe)[0], "log_counts" if logged else "counts"
     if logged:

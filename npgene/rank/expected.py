@@ -21,9 +21,7 @@ _STEPS, _PLACE_BITS = 1 << 21, PACK.bit_length()
 class Pack(NamedTuple):
     """The best genes on some or all of the samples."""
 
-    scores: (
-        Floats  # genes × samples: normal scores of mean 0 and length 1, higher in the other class
-    )
+    scores: Floats  # genes × samples: normal scores of mean 0 and length 1, higher in the others
     other: Bools
     whole: Bools  # per gene: these are all its samples, and its rule is one cutoff
 

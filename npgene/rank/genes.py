@@ -62,7 +62,9 @@ def _measurer(
     kernel, compares = compiled(scorer, "genes"), entry(scorer).get("compares", False)
     plans = [designs(matrix.units, settings, permutations, compares) for matrix in matrices]
 
-    def judged(design: Design, block: Block, ordered: SortedGenes, ok: Ints, missing: int) -> Any:
+    def judged(
+        design: Design, block: Block, ordered: SortedGenes, ok: Ints, missing: int
+    ) -> tuple[Floats, Floats]:
         """The averages, and the comparison if the scorer makes one."""
         grids = new_grids(ordered.width, len(design.labellings), len(ok))
 
@@ -84,8 +86,8 @@ def _measurer(
             own, compared = judged(first, block, ordered, ok, missing)
             averages = [own]
             for design in rest:
-                other = matrix.relabelled(design.others[0]).read(genes)
-                averages.append(judged(design, other, sort_genes(other), ok, missing)[0])
+                permuted = matrix.relabelled(design.others[0]).read(genes)
+                averages.append(judged(design, permuted, sort_genes(permuted), ok, missing)[0])
             compared = compared if compares else compare(ordered, ok, matrix.units.other)
             _describe(facts, ok, compared, ordered)
             kept = np.concatenate(averages, axis=1)[facts.status[ok] == Status.OK]

@@ -92,9 +92,8 @@ class Study:
         # The first of several studies holds every sample, unless it leaves out some batches.
         if not self.cells and (self.contrast.batches or not (self.part and self.part[0])):
             everyone = self.samples.units(RANKING, HOLDOUT)
-            if (holdout or everyone.merges or not self.contrast.subject) and len(
-                everyone.other
-            ) <= 20_000:
+            matters = holdout or everyone.merges or not self.contrast.subject
+            if matters and len(everyone.other) <= 20_000:
                 check_copies(Prepared(self.cohort, everyone, self.scale))
         self._check_genes()
         if self.cohort.scales and holdout:

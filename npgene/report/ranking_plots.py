@@ -139,11 +139,7 @@ def _name_points(ax: Axes, x: Any, y: Any, names: Any, colour: str, sign: int) -
     """Names stand in a column in the margin on their side, where they cover nothing."""
     ax.plot(x, y, "o", color=colour, markersize=4)
     line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": (sign < 0, 0.5)}
-    line |= {
-        "patchA": None,
-        "shrinkA": 0,
-        "shrinkB": 0,
-    }  # trimming takes longer than the whole plot
+    line |= {"patchA": None, "shrinkA": 0, "shrinkB": 0}  # trimming the lines is slow
     for row, i in enumerate(np.argsort(y)):
         place = (1.05, 0.06 + 0.07 * row) if sign > 0 else (0.28, 0.55 + 0.07 * row)
         ax.annotate(

@@ -1,4 +1,4 @@
-"""What the gene scorers share: a gene's training samples on a grid, for all lanes at once."""
+"""What the gene scorers share: their working room, and a gene's training samples on a grid."""
 
 import math
 from typing import Any, NamedTuple

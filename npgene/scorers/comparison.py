@@ -88,11 +88,11 @@ def compare_gene(
     mean0, mean1 = sum0 / n0, sum1 / n1
     within = np.maximum(squares - sum0 * mean0 - sum1 * mean1, squares * 1e-7 + 1e-30)
     effect = (mean0 - mean1) * sqrt((n0 + n1 - 2) / within)
-    store(room, 0, n0)
-    store(room, 1, n1)
-    store(room, 2, effect)
-    store(room, 3, higher / n1)
-    store(room, 4, lower / n1)
+    store(room, N_PROTECTED, n0)
+    store(room, N_OTHER, n1)
+    store(room, EFFECT, effect)
+    store(room, HIGHER, higher / n1)
+    store(room, LOWER, lower / n1)
     for column in range(len(out)):
         out[column] = room[column, EVERYONE]
     return held, training
