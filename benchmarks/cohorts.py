@@ -68,8 +68,9 @@ def studies(n: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.nda
 
 
 def flagged(scores: np.ndarray, y: np.ndarray) -> float:
-    """The type II error of a score at a type I error of α."""
-    missed, cleared, _ = roc_curve(y, scores, drop_intermediate=False)
+    """The type II error of a score at a type I error of α, among the samples that have one."""
+    scored = ~np.isnan(scores)
+    missed, cleared, _ = roc_curve(y[scored], scores[scored], drop_intermediate=False)
     return 1 - float(np.interp(ALPHA, missed, cleared))
 
 

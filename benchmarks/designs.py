@@ -49,10 +49,10 @@ def platforms(seed: int) -> dict[str, float]:
     rule = npgene.rank_and_certify(*draw(120), protected=False, top=0, **OPTIONS).recommended()
     (X, y), (new, truth) = draw(64), draw(20_000)
     moved = npgene.calibrate(rule, offsets + gains * X, y)
-    cleared = (
-        moved.score.score((offsets + gains * new)[:, np.array(moved.genes, int)]) > moved.threshold
-    )
-    stayed = rule.score.score(new[:, np.array(rule.genes, int)]) > rule.threshold
+    genes = np.array(rule.genes, int)
+    aligned = moved.alignment.aligned((offsets + gains * new)[:, genes])
+    cleared = moved.clears(moved.score.score(aligned))
+    stayed = rule.clears(rule.score.score(new[:, genes]))
     return {
         "α is broken": cleared[~truth].mean() > 0.1,
         "type II, moved": 1 - cleared[truth].mean(),

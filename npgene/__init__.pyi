@@ -1,7 +1,5 @@
 from .certify.api import calibrate as calibrate
 from .certify.api import predict as predict
-from .certify.classifier import Cascade as Cascade
-from .certify.classifier import Classifier as Classifier
 from .classifiers.costs import CostSensitiveClassifier as CostSensitiveClassifier
 from .classifiers.costs import error_summary as error_summary
 from .classifiers.costs import weighted_error as weighted_error
@@ -27,6 +25,8 @@ from .report.roc import plot_alpha_choice as plot_alpha_choice
 from .report.roc import plot_band as plot_band
 from .report.roc import plot_comparison as plot_comparison
 from .report.roc import plot_roc as plot_roc
+from .rule.classifier import Cascade as Cascade
+from .rule.classifier import Classifier as Classifier
 from .stats.band import Band as Band
 from .stats.band import band_from_scores as band_from_scores
 from .stats.band import compare_bands as compare_bands

@@ -5,11 +5,14 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from npgene import __version__
 from npgene.errors import InputError
-from npgene.pipeline.process import READER_KEYS, collect_rarely
+from npgene.pipeline.process import collect_rarely
+
+if TYPE_CHECKING:
+    from npgene.rule.labelling import Labelling
 
 _ABOUT = """\
 Rank genes and gene sets by diagnostic power when one mistake is much worse than the other:
@@ -19,7 +22,10 @@ first steps:
   npgene demo              run the breast cancer example, and see its findings
   npgene init              write config.yaml, to edit for your own cohort
   npgene check config.yaml && npgene run config.yaml"""
-_SOURCE_KEYS = "expression", *READER_KEYS
+_SOURCE_KEYS = (
+    *("expression", "samples", "layer", "sample_column", "feature_column", "value_column"),
+    *("annotation", "orientation"),
+)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -47,11 +53,9 @@ def main(arguments: list[str] | None = None) -> int:
 def _parted(arguments: list[str]) -> tuple[list[str], list[str]]:
     """For `demo` and `run`, everything from the first option on is Snakemake's."""
     options = [i for i, each in enumerate(arguments) if each.startswith("-")]
-    if (
-        not options
-        or arguments[0] not in ("demo", "run")
-        or arguments[options[0]] in ("-h", "--help")
-    ):
+    if not options or arguments[0] not in ("demo", "run"):
+        return arguments, []
+    if arguments[options[0]] in ("-h", "--help"):
         return arguments, []
     return arguments[: options[0]], arguments[options[0] :]
 
@@ -88,9 +92,8 @@ def _run(options: argparse.Namespace) -> None:
 def _rank(options: argparse.Namespace) -> None:
     from npgene.pipeline.commands import rank
 
-    contrast = _given(options, "column", "protected", "other", "each") | {
-        "where": _filters(options)
-    }
+    contrast = _given(options, "column", "protected", "other", "each")
+    contrast["where"] = _filters(options)
     if options.costs:
         contrast["costs"] = dict(zip(("protected", "other"), options.costs, strict=True))
     keys = "scale", "subject", "batch", "alpha", "delta", "rank_by", "splits", "seed"
@@ -100,20 +103,28 @@ def _rank(options: argparse.Namespace) -> None:
 
 
 def _predict(options: argparse.Namespace) -> None:
-    from npgene.pipeline.commands import predict
+    from npgene.io.source import Source
+    from npgene.pipeline.rule_commands import predict
 
-    labels = _given(options, "column", "protected", "subject") | {"where": _filters(options)}
-    predict(options.classifier, _given(options, *_SOURCE_KEYS), labels)
+    predict(options.classifier, Source.of(vars(options)), _labelling(options))
 
 
 def _calibrate(options: argparse.Namespace) -> None:
-    from npgene.pipeline.commands import calibrate
+    from npgene.certify.recalibration import Recalibration
+    from npgene.io.source import Source
+    from npgene.pipeline.rule_commands import calibrate
 
-    labels = _given(options, "column", "protected", "other", "subject") | {
-        "where": _filters(options)
-    }
-    source = _given(options, *_SOURCE_KEYS, "scale", "alpha", "delta")
-    calibrate(options.classifier, source, labels, options.output)
+    changes = Recalibration(options.scale, options.alpha, options.delta)
+    source = Source.of(vars(options))
+    calibrate(options.classifier, source, _labelling(options), changes, options.output)
+
+
+def _labelling(options: argparse.Namespace) -> "Labelling":
+    from npgene.rule.labelling import Labelling
+
+    return Labelling(
+        options.column, options.protected, options.other, options.subject, _filters(options)
+    )
 
 
 def _given(options: argparse.Namespace, *keys: str) -> dict[str, Any]:
@@ -155,9 +166,8 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_demo, "copy the breast cancer example to a folder and run it")
     add("folder", default=Path("npgene-demo"), **folder)
     add("snakemake", **passed_on)
-    command(_init, "write a commented config.yaml to start from")(
-        "folder", default=Path(), **folder
-    )
+    add = command(_init, "write a commented config.yaml to start from")
+    add("folder", default=Path(), **folder)
     add = command(_check, "read the inputs; show classes, exclusions and the alpha within reach")
     add("config", type=Path, metavar="CONFIG")
     add = command(_run, "run the workflow: rankings, certified classifiers and a report")
@@ -195,20 +205,30 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--column", help="labels to judge the calls by, on stderr; default: the classifier's column"
     )
-    add("--protected", metavar="LABEL", help="if these labels spell the classes differently")
+    _add_spellings(add)
 
     add = command(_calibrate, "move a classifier to another platform, by labelled samples of it")
     add("classifier", type=Path, metavar="CLASSIFIER", help="a JSON file from classifiers/")
     _add_source(add)
     add("--column", required=True, help="the column of labels")
-    add(
-        "--protected", metavar="LABEL", action="append", help="if these labels spell it differently"
-    )
-    add("--other", metavar="LABEL", help="with --protected; default: every other label", **several)
+    _add_spellings(add)
     for key, kind in (("scale", str), ("alpha", float), ("delta", float)):
         add(f"--{key}", type=kind, help="default: the classifier's")
     add("--output", type=Path, required=True, metavar="NEW.json")
     return parser
+
+
+def _add_spellings(add: Any) -> None:
+    add(
+        "--protected", metavar="LABEL", action="append", help="if these labels spell it differently"
+    )
+    add(
+        "--other",
+        metavar="LABEL",
+        nargs="+",
+        action="extend",
+        help="the same; with --protected, by default every other label",
+    )
 
 
 def _add_source(add: Any) -> None:

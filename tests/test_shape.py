@@ -19,6 +19,7 @@ LAYERS = [
     "classifiers",
     "cohort",
     "io",
+    "rule",
     "rank",
     "panel",
     "certify",

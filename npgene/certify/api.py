@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from npgene.certify.classifier import Cascade, Classifier, Stored
-from npgene.certify.prediction import Labelling, Prediction, predict_cohort
-from npgene.cohort.cohort import Cohort
-from npgene.cohort.in_memory import cohort_from, label_column, subject_column, where_columns
+from npgene.certify.recalibration import Recalibration, recalibrate
+from npgene.cohort.arguments import SampleColumns
 from npgene.errors import InputError
+from npgene.rule.classifier import Classifier
+from npgene.rule.labelling import Labelling
+from npgene.rule.rule import Prediction, Rule
 
 
 def predict(
-    classifier: Classifier | Cascade | str | Path,
+    classifier: Rule | str | Path,
     X: Any,
     y: Any = None,
     *,
@@ -29,12 +28,13 @@ def predict(
     had before it was normalised. With labels `y`, the result has a `performance` too; `protected`
     and `other` are needed only if they spell the classes differently.
     """
-    rule, cohort, labelling, _ = _opened(**locals())
-    return predict_cohort(rule, cohort, labelling)
+    return _opened(classifier).predict(
+        X, y, protected=protected, other=other, where=where, subject=subject, layer=layer
+    )
 
 
 def calibrate(
-    classifier: Classifier | str | Path,
+    classifier: Rule | str | Path,
     X: Any,
     y: Any,
     *,
@@ -46,40 +46,22 @@ def calibrate(
     delta: float | None = None,
     subject: Any = None,
     layer: str | None = None,
-) -> Classifier:
+) -> Any:
     """The same genes and weights, for the platform that these labelled samples were measured on.
 
     The other class moves each gene's centre and spread, and the protected class alone sets the
     threshold, so the type I guarantee holds there. The samples must have had no part in the rule.
-    `scale`, `alpha` and `delta` default to the classifier's; the rest is as in `predict`.
+    `scale`, `alpha` and `delta` default to the classifier's; the rest is as in `predict`. The
+    result is a `Classifier`, or a `Cascade` from a cascade.
     """
-    given = dict(locals())
-    from npgene.certify.recalibration import recalibrate
-
     if y is None:
         raise InputError("y must give each sample's label.")
-    rule, cohort, labelling, given["layer"] = _opened(**given)
-    return recalibrate(rule, cohort, labelling, given)[0]
+    rule, options = _opened(classifier), Recalibration(scale, alpha, delta)
+    columns = SampleColumns(y, where, subject)
+    labelling = Labelling(columns.labels, protected, other, columns.subject, columns.where)
+    steps = recalibrate(rule, rule.cohort_from(X, columns, layer, scale), labelling, options)
+    return rule.with_steps([step.classifier for step in steps])
 
 
-def _opened(
-    classifier: Any, X: Any, y: Any, layer: str | None, **given: Any
-) -> tuple[Any, Cohort, Labelling, str | None]:
-    rule: Any = classifier if isinstance(classifier, Stored) else Classifier.load(classifier)
-    X = X.to_frame().T if isinstance(X, pd.Series) else X
-    stored = (rule.cascade[0] if isinstance(rule, Cascade) else rule).input
-    (who, columns), (where, filters) = (
-        subject_column(given["subject"]),
-        where_columns(given["where"]),
-    )
-    if hasattr(X, "obs"):
-        layer = layer or (None if given.get("scale") else stored.layer)
-        carried = (
-            name
-            for name in (*stored.where, stored.subject, stored.column)
-            if name and name in X.obs
-        )
-        columns = {name: name for name in carried} | columns
-    label = None if y is None else label_column(y)
-    cohort = cohort_from(X, layer, "other", columns | filters | ({label: y} if label else {}))
-    return rule, cohort, Labelling(label, given["protected"], who, where, given["other"]), layer
+def _opened(classifier: Rule | str | Path) -> Rule:
+    return classifier if isinstance(classifier, Rule) else Classifier.load(classifier)

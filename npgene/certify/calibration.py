@@ -1,9 +1,8 @@
-"""Thresholds for the top features, set on samples that had no part in choosing them."""
+"""Thresholds for the candidates, set on samples that had no part in choosing them."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,59 +10,42 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.certify.candidates import Candidate, Feature, recommend
 from npgene.certify.capacity import share_out
-from npgene.certify.classifier import Classifier, calls_other
-from npgene.certify.moving import moved, other_class
-from npgene.certify.reference import Reference, limit_for, steady_genes, usual_values
-from npgene.cohort.names import namesakes
-from npgene.cohort.scales import SCALES
+from npgene.certify.threshold import Calibrated, Errors, Level, Naming, set_threshold
 from npgene.rank.study import Study
-from npgene.scorers.wording import Interval, describe
-from npgene.stats.band import Band, coarse_band
-from npgene.stats.order_statistics import (
-    error_lower_bound,
-    error_upper_bound,
-    min_sample_size,
-    rank_threshold,
-)
+from npgene.stats.order_statistics import min_sample_size
 
 COLUMNS = (
-    *(
-        "feature",
-        "kind",
-        "alpha",
-        "rank",
-        "recommended",
-        "n_genes",
-        "rule",
-        "threshold",
-        "type1_bound",
-    ),
-    *("holdout_type1_error", "holdout_type2_error", "holdout_type2_lower", "holdout_type2_upper"),
+    *("feature", "kind", "alpha", "rank", "recommended", "n_genes", "rule", "threshold"),
+    *Errors._fields,
     *("classifier", "status"),
 )
-BATCH_COLUMNS = (
-    "feature",
-    "alpha",
-    "recommended",
-    "batch",
-    "n_protected",
-    "missed",
-    "n_other",
-    "flagged",
-)
+BATCH_COUNTS = ("n_protected", "missed", "n_other", "flagged")
 NO_BETTER = "not shown to beat guessing"
-_STEPS = 400  # of a band, which is only drawn
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A feature on the holdout's samples that it can call."""
+    """A feature on those of the holdout's samples that it calls."""
 
-    values: Floats  # of its first gene
+    units: Ints  # which samples these are
     scores: Floats
     other: Bools
-    units: Ints  # which of the holdout's samples these are
-    function: Any  # that gave the scores
+
+    @classmethod
+    def of(cls, feature: Feature) -> "HeldOut":
+        holdout = feature.kind.study.holdout
+        scores = feature.model.scores(holdout).values
+        called = np.flatnonzero(~np.isnan(scores))
+        return cls(called, scores[called], holdout.matrix.units.other[called])
+
+    @property
+    def by_class(self) -> tuple[Floats, Floats]:
+        return self.scores[~self.other], self.scores[self.other]
+
+    @property
+    def calibration_size(self) -> int:
+        """Its protected samples, if it has others to measure the type II error on."""
+        return int((~self.other).sum()) if self.other.any() else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,79 +55,92 @@ class Certificate:
     candidate: Candidate
     held: HeldOut
     recommended: bool
-    status: str
-    figures: dict[str, Any] = field(default_factory=dict)  # the table's columns from `rule` on
-    threshold: float = np.nan
-    intervals: list[Interval] | None = None  # of a gene's values that are called protected
-    band: Band | None = None
-    classifier: Classifier | None = None
+    calibrated: Calibrated | None  # None if the holdout is too small for it
+
+    @property
+    def status(self) -> str:
+        if self.calibrated:
+            return "ok" if self.calibrated.errors.beat_guessing else NO_BETTER
+        everyone = self.candidate.feature.kind.study.holdout.matrix.shape[1]
+        if len(self.held.units) < everyone:
+            return "too few holdout samples without missing values"
+        return "too few holdout samples"
 
     @property
     def file(self) -> str | None:
         """Where the classifier is exported, within a contrast's folder."""
-        row = self.candidate
-        kind, name, part = (
-            row.feature.kind.name,
-            _plain(row.feature.name),
-            row.feature.kind.study.part,
-        )
-        stem = kind if name == kind else f"{kind}{row.rank}_{name}"
-        stem = f"class{part[0] + 1}_{_plain(part[1])}_{stem}" if part else stem
-        return f"classifiers/alpha{row.alpha}_{stem}.json" if self.classifier else None
+        feature, study = self.candidate.feature, self.candidate.feature.kind.study
+        if not self.calibrated or not feature.exportable:
+            return None
+        kind, name = feature.kind.name, _plain(feature.name)
+        stem = kind if name == kind else f"{kind}{self.candidate.rank}_{name}"
+        if study.number is not None:
+            stem = f"class{study.number + 1}_{_plain(study.samples.classes.protected)}_{stem}"
+        return f"classifiers/alpha{self.candidate.alpha}_{stem}.json"
 
 
 def certify(study: Study, candidates: list[Candidate]) -> list[Certificate]:
     """Certify the candidates of each α together: δ covers the chance that any of them breaks α."""
-    holdout, delta, certificates = Holdout(study), study.settings.delta, []
+    delta, n_holdout = study.settings.delta, study.holdout.matrix.units.sizes[0]
+    held_out, certificates = cache(HeldOut.of), []
     for alpha in study.settings.alphas:
-        if not (family := [candidate for candidate in candidates if candidate.alpha == alpha]):
+        family = [candidate for candidate in candidates if candidate.alpha == alpha]
+        if not family:
             continue
-        first = recommend(family, holdout.matrix.units.sizes[0], min_sample_size(alpha, delta))
-        family.sort(key=lambda each: each is not first)
-        best_first = [first, *sorted(family[1:], key=lambda each: (each.error, each.rank))]
-        helds = [holdout.of(candidate.feature) for candidate in best_first]
-        sizes = [int((~held.other).sum()) if held.other.any() else 0 for held in helds]
+        first = recommend(family, n_holdout, min_sample_size(alpha, delta))
+        rest = [each for each in family if each is not first]
+        best_first = [first, *sorted(rest, key=lambda each: (each.error, each.rank))]
+        sizes = [held_out(each.feature).calibration_size for each in best_first]
         shares = dict(zip(best_first, share_out(sizes, alpha, delta), strict=True))
-        together = sum(map(bool, shares.values()))
-        certificates += [
-            holdout.calibrate(each, each is first, shares[each], together) for each in family
-        ]
+        together = sum(share > 0 for share in shares.values())
+        for candidate in (first, *rest):
+            feature, held, calibrated = candidate.feature, held_out(candidate.feature), None
+            if shares[candidate]:
+                classes = study.samples.classes
+                naming = Naming(str(feature.name), feature.kind.name, feature.scorer, classes)
+                level = Level(alpha, delta, shares[candidate], together)
+                calibrated = set_threshold(feature.model, naming, level, *held.by_class)
+            certificates.append(Certificate(candidate, held, candidate is first, calibrated))
     return certificates
 
 
 def certified_table(certificates: list[Certificate]) -> pd.DataFrame:
-    rows = [
-        {"feature": c.feature.name, "kind": c.feature.kind.name, "alpha": c.alpha, "rank": c.rank}
-        | {"recommended": each.recommended, "n_genes": len(c.feature.rows), **each.figures}
-        | {"classifier": each.file, "status": each.status}
-        for each in certificates
-        for c in [each.candidate]
-    ]
+    rows = []
+    for each in certificates:
+        feature = each.candidate.feature
+        row = {
+            "feature": feature.name,
+            "kind": feature.kind.name,
+            "alpha": each.candidate.alpha,
+            "rank": each.candidate.rank,
+            "recommended": each.recommended,
+            "n_genes": len(feature.rows),
+            "classifier": each.file,
+            "status": each.status,
+        }
+        if each.calibrated:
+            classifier = each.calibrated.classifier
+            row |= {"rule": classifier.rule, "threshold": classifier.threshold}
+            row |= each.calibrated.errors._asdict()
+        rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def errors_by_batch(certificates: list[Certificate]) -> pd.DataFrame:
     """The holdout's errors in each batch, for every rule that has a threshold."""
-    tables = []
-    for each in (each for each in certificates if each.figures):
+    rows = []
+    for each in certificates:
+        if not each.calibrated:
+            continue
         feature, other = each.candidate.feature, each.held.other
-        study, wrong = feature.kind.study, calls_other(each.held.scores, each.threshold) != other
-        units = study.holdout.units
-        rows = units.rows[np.unique(units.unit, return_index=True)[1]][each.held.units]
-        counts = {
-            "n_protected": ~other,
-            "missed": wrong & ~other,
-            "n_other": other,
-            "flagged": wrong & other,
-        }
-        table = pd.DataFrame(counts).groupby(study.samples.table["batch"].to_numpy()[rows]).sum()
-        first = {
-            "feature": feature.name,
-            "alpha": each.candidate.alpha,
-            "recommended": each.recommended,
-        }
-        tables.append(pd.DataFrame(first | {"batch": table.index, **table.to_dict("list")}))
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=BATCH_COLUMNS)
+        study = feature.kind.study
+        first_rows = study.holdout.matrix.units.first_rows[each.held.units]
+        batches = study.samples.table["batch"].to_numpy()[first_rows]
+        wrong = each.calibrated.classifier.clears(each.held.scores) != other
+        counted = np.column_stack([~other, wrong & ~other, other, wrong & other])
+        for batch, *counts in pd.DataFrame(counted).groupby(batches).sum().itertuples():
+            rows.append((feature.name, each.candidate.alpha, each.recommended, batch, *counts))
+    table = pd.DataFrame(rows, columns=["feature", "alpha", "recommended", "batch", *BATCH_COUNTS])
     return table.assign(
         type1_error=table["missed"] / table["n_protected"],
         type2_error=table["flagged"] / table["n_other"],
@@ -154,102 +149,3 @@ def errors_by_batch(certificates: list[Certificate]) -> pd.DataFrame:
 
 def _plain(name: object) -> str:
     return re.sub(r"[^A-Za-z0-9.-]+", "_", str(name))[:80]
-
-
-class Holdout:
-    def __init__(self, study: Study) -> None:
-        self._study, self._seen = study, dict[Feature, HeldOut]()
-        self.matrix = study.holdout
-        steady = steady_genes(self.matrix if study.changes_platform else study.ranking)
-        self._usual, self._limit = usual_values(self.matrix, steady), limit_for(self.matrix, steady)
-        self._own = cache(
-            lambda feature: usual_values(self.matrix, namesakes(study.cohort.genes, feature.rows))
-        )
-
-    def of(self, feature: Feature) -> HeldOut:
-        if feature not in self._seen:
-            values, other, function = (
-                self.matrix.samples_by_genes(feature.rows),
-                self.matrix.units.other,
-                feature.function,
-            )
-            if self._study.changes_platform and feature.exportable:
-                function = moved(function, feature.other_class, values[other])
-            scores = function.score(values) if feature.exportable else feature.scores(values)
-            called = np.flatnonzero(~np.isnan(scores))
-            self._seen[feature] = HeldOut(
-                values[called, 0], scores[called], other[called], called, function
-            )
-        return self._seen[feature]
-
-    def calibrate(
-        self, candidate: Candidate, recommended: bool, share: float, together: int
-    ) -> Certificate:
-        feature, held, study = candidate.feature, self.of(candidate.feature), self._study
-        if not share:
-            missing = " without missing values" * (len(held.other) < self.matrix.shape[1])
-            return Certificate(candidate, held, recommended, f"too few holdout samples{missing}")
-        protected, others = np.sort(held.scores[~held.other]), held.scores[held.other]
-        threshold, figures = calibrated(protected, others, candidate.alpha, share)
-        status = "ok" if beats_guessing(figures) else NO_BETTER
-        classes, classifier, unit = (
-            study.samples.classes,
-            None,
-            SCALES[study.preparation.scale].unit,
-        )
-        genes = study.cohort.labels(feature.rows)
-        rule, intervals = describe(
-            held.function, threshold, classes.protected, genes, feature.scorer, unit
-        )
-        if feature.exportable:
-            classifier = Classifier(
-                feature=str(feature.name),
-                kind=feature.kind.name,
-                scorer=feature.scorer,
-                rule=rule,
-                classes=classes,
-                alpha=candidate.alpha,
-                delta=study.settings.delta,
-                own_delta=share,
-                certified_together=together,
-                calibration_size=len(protected),
-                genes=[str(gene) for gene in study.cohort.genes[feature.rows]],
-                score=held.function,
-                threshold=threshold,
-                input=study.preparation,
-                reference=Reference(self._usual, self._own(feature), self._limit),
-                symbols=[] if study.cohort.symbols is None else genes,
-                other_class=other_class(
-                    self.matrix.samples_by_genes(feature.rows)[self.matrix.units.other]
-                )
-                if study.changes_platform
-                else feature.other_class,
-                beats_guessing=status == "ok",
-            )
-        band = coarse_band(protected, others, share, (classes.protected, classes.other), _STEPS)
-        figures["rule"] = rule
-        return Certificate(
-            candidate, held, recommended, status, figures, threshold, intervals, band, classifier
-        )
-
-
-def calibrated(
-    protected: Floats, others: Floats, alpha: float, delta: float
-) -> tuple[float, dict[str, Any]]:
-    """The threshold and its figures, from the ascending protected scores and the other ones."""
-    n, m, k = len(protected), len(others), rank_threshold(len(protected), alpha, delta)
-    threshold = float(protected[k - 1])
-    flagged = int((~calls_other(others, threshold)).sum())
-    return threshold, {
-        "threshold": threshold,
-        "type1_bound": min(float(error_upper_bound(n - k, n, delta)), alpha),
-        "holdout_type1_error": float(calls_other(protected, threshold).mean()),
-        "holdout_type2_error": flagged / m,
-        "holdout_type2_lower": float(error_lower_bound(flagged, m, delta)),
-        "holdout_type2_upper": float(error_upper_bound(flagged, m, delta)),
-    }
-
-
-def beats_guessing(figures: dict[str, Any]) -> bool:
-    """The two errors of a guess add up to 1."""
-    return figures["holdout_type2_upper"] + figures["type1_bound"] < 1

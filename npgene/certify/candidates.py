@@ -1,20 +1,21 @@
 """The features to certify, each fitted to all ranking samples, and the one to recommend."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from npgene.arrays import Floats, Ints
-from npgene.certify.moving import other_class
-from npgene.certify.reference import Usual
 from npgene.rank.kinds import Kind
+from npgene.rank.options import CertifyOptions
 from npgene.rank.settings import EXPECTED
+from npgene.rule.alignment import means_and_sds
+from npgene.rule.model import Model
 from npgene.scorers.functions import ScoreFunction
 
-_NEAR_TIE = 0.01  # in expected error
+_NEAR_TIE = 0.01  # in expected error; less than its standard error in any usual cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,27 +30,22 @@ class Feature:
         return self.kind.study.ranking.samples_by_genes(self.rows)
 
     @cached_property
-    def function(self) -> Any:
-        return self.kind.fit(self.scorer, self.values(), self.kind.study.ranking.units.other)
-
-    @cached_property
-    def other_class(self) -> list[Usual]:
-        return other_class(self.values()[self.kind.study.ranking.units.other])
+    def model(self) -> Model:
+        study, values = self.kind.study, self.values()
+        other = study.ranking.units.other
+        function = self.kind.fit(self.scorer, values, other)
+        other_class = means_and_sds(values[other])
+        return study.population.model(self.rows, function, other_class, study.changes_platform)
 
     @cached_property
     def called(self) -> float:
-        """The share of the protected ranking samples that would get a call."""
+        """The share of the protected ranking samples that have enough of its genes for a call."""
         protected = self.values()[~self.kind.study.ranking.units.other]
-        return float(np.mean(~np.isnan(self.scores(protected))))
-
-    def scores(self, values: Floats) -> Floats:
-        """NaN for a sample that would get no call."""
-        scores = self.function.score(values)
-        return scores if self.exportable else np.where(np.isnan(values).any(axis=1), np.nan, scores)
+        return float(np.mean(~np.isnan(self.model.score.score(protected))))
 
     @property
     def exportable(self) -> bool:
-        return isinstance(self.function, ScoreFunction)
+        return isinstance(self.model.score, ScoreFunction)
 
 
 @dataclass(frozen=True)
@@ -60,19 +56,19 @@ class Candidate:
     error: float  # expected on new samples
 
 
-def candidates_in(tables: dict[Kind, pd.DataFrame]) -> list[Candidate]:
+def candidates_in(tables: dict[Kind, pd.DataFrame], options: CertifyOptions) -> list[Candidate]:
     """The wanted rows of each kind's table that have a rank."""
-    feature = cache(lambda kind, name, scorer: Feature(name, kind, scorer, kind.rows(name)))
-    return [
-        Candidate(
-            feature(kind, row["feature"], row["scorer"]),
-            row["alpha"],
-            int(row["rank"]),
-            row[EXPECTED],
-        )
-        for kind, table in tables.items()
-        for row in kind.wanted(table).dropna(subset="rank").to_dict("records")
-    ]
+    candidates = []
+    for kind, table in tables.items():
+        features: dict[tuple[Any, str], Feature] = {}  # several α may share one
+        for row in kind.wanted(table, options).dropna(subset="rank").to_dict("records"):
+            name, scorer = key = row["feature"], row["scorer"]
+            if key not in features:
+                features[key] = Feature(name, kind, scorer, kind.rows(name))
+            candidates.append(
+                Candidate(features[key], row["alpha"], int(row["rank"]), row[EXPECTED])
+            )
+    return candidates
 
 
 def recommend(family: list[Candidate], n_holdout: int, needed: int) -> Candidate:
@@ -82,22 +78,16 @@ def recommend(family: list[Candidate], n_holdout: int, needed: int) -> Candidate
     `needed` protected samples in a holdout of this many.
     """
 
-    def able(feature: Feature) -> tuple[bool, bool]:
-        called = feature.called
-        return n_holdout * called - 2 * np.sqrt(
-            n_holdout * called * (1 - called)
-        ) >= needed, feature.exportable
+    def fitness(candidate: Candidate) -> tuple[bool, bool]:
+        share = candidate.feature.called
+        at_least = n_holdout * share - 2 * np.sqrt(n_holdout * share * (1 - share))
+        return at_least >= needed, candidate.feature.exportable
 
-    fitness = [able(each.feature) for each in family]
-    family = [each for each, fit in zip(family, fitness, strict=True) if fit == max(fitness)]
+    def simplicity(candidate: Candidate) -> tuple[int, bool, float, int]:
+        feature = candidate.feature
+        return len(feature.rows), not feature.kind.by_value, candidate.error, candidate.rank
+
+    best = max(map(fitness, family))
+    family = [each for each in family if fitness(each) == best]
     lowest = min(each.error for each in family)
-    tied = [each for each in family if each.error <= lowest + _NEAR_TIE]
-    return min(
-        tied,
-        key=lambda each: (
-            len(each.feature.rows),
-            not each.feature.kind.by_value,
-            each.error,
-            each.rank,
-        ),
-    )
+    return min((each for each in family if each.error <= lowest + _NEAR_TIE), key=simplicity)

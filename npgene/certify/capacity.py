@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from npgene.cohort.contrast import HOLDOUT
+from npgene.cohort.roles import HOLDOUT
 from npgene.errors import InputError, listing
 from npgene.rank.settings import RECOMMENDED_SHARE
 from npgene.rank.study import Study
@@ -15,8 +15,6 @@ from npgene.stats.order_statistics import (
     violation_rate,
 )
 
-MOST_TOP = 100
-
 
 def share_out(sizes: Sequence[int], alpha: float, delta: float) -> list[float]:
     """Each candidate's δ, or 0 if it cannot be carried, from its protected calibration samples.
@@ -24,19 +22,17 @@ def share_out(sizes: Sequence[int], alpha: float, delta: float) -> list[float]:
     The first is the recommended one. Its threshold is a whole order statistic, so it spends less
     than it may; the others, best first, share what is left.
     """
-    n, own = sizes[0], RECOMMENDED_SHARE * delta
-    own = own if n >= min_sample_size(alpha, own) else delta
-    spent = (
-        violation_rate(n, rank_threshold(n, alpha, own), alpha)
-        if n >= min_sample_size(alpha, own)
-        else 0
-    )
-    rest = carried(sizes[1:], alpha, delta - spent) if delta - spent > 1e-12 else []
-    first = spent if rest or not spent else delta
-    return [
-        first,
-        *((delta - spent) / len(rest) if i in rest else 0 for i in range(len(sizes) - 1)),
-    ]
+    n, rivals = sizes[0], sizes[1:]
+    spent = 0.0
+    for allowed in (RECOMMENDED_SHARE * delta, delta):
+        if n >= min_sample_size(alpha, allowed):
+            spent = violation_rate(n, rank_threshold(n, alpha, allowed), alpha)
+            break
+    left = delta - spent
+    chosen = carried(rivals, alpha, left) if left > 1e-12 else []
+    shares = [left / len(chosen) if i in chosen else 0 for i in range(len(rivals))]
+    alone = spent and not chosen
+    return [delta if alone else spent, *shares]
 
 
 def carried(sizes: Sequence[int], alpha: float, delta: float) -> list[int]:
@@ -51,35 +47,40 @@ def carried(sizes: Sequence[int], alpha: float, delta: float) -> list[int]:
 
 def check_holdout(study: Study) -> None:
     """Refuse a holdout that cannot certify at any α that is ranked."""
-    n_ranking, settings = study.ranking.units.sizes[0], study.settings
     if not study.contrast.holdout:
         return
-    (n_protected, n_other), classes = study.samples.units(HOLDOUT).sizes, study.samples.classes
+    settings, classes = study.settings, study.samples.classes
+    n_protected, n_other = study.samples.units(HOLDOUT).sizes
+    n_ranking = study.ranking.units.sizes[0]
     alpha = max(alpha for alpha in settings.alphas if settings.resolves(alpha, n_ranking))
     if n_protected < (needed := min_sample_size(alpha, settings.delta)):
         reach = round_up(smallest_alpha(n_protected, settings.delta))
+        mend = f"They reach alpha = {reach:g}. Raise alpha, enlarge" if reach < 1 else "Enlarge"
         raise InputError(
             f"The holdout is too small: certifying at alpha = {alpha:g} needs {needed} "
-            f"{classes.protected!r} samples in it, and it has {n_protected}. "
-            + (f"They reach alpha = {reach:g}. Raise alpha, enlarge" if reach < 1 else "Enlarge")
-            + " the holdout, or leave `holdout` out to rank without certifying."
+            f"{classes.protected!r} samples in it, and it has {n_protected}. {mend} the holdout, "
+            "or leave `holdout` out to rank without certifying."
         )
     if not n_other:
         raise InputError(
             f"The holdout has no {classes.other!r} sample to measure the type II error on. "
             "Choose one with both classes."
         )
+    if study.cohort.parts:
+        _ = study.population.reading  # which refuses cohorts of several scales
 
 
 def check_named(study: Study, kinds: Sequence[Any]) -> None:
     """Refuse a name under `certify` that is no feature, or a certification of nothing."""
-    named = study.options["certify"]
-    if unknown := [name for name in named if all(kind.find(name) is None for kind in kinds)]:
+    if (options := study.options.certify) is None:
+        return
+    unknown = [name for name in options.named if all(kind.find(name) is None for kind in kinds)]
+    if unknown:
         raise InputError(
             f"`certify` names {listing(unknown)}, which is no gene or gene set here. The genes are "
             f"named like {listing(study.cohort.genes[:2])}."
         )
-    if study.contrast.holdout and not (named or study.options["top"] or study.options["panel"]):
+    if study.contrast.holdout and not (options.named or options.top or study.options.panel):
         raise InputError(
             "With `top: 0` and no panel there is nothing to certify. Name features under `certify`."
         )

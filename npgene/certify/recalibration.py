@@ -1,107 +1,118 @@
 """A certified rule, calibrated anew on labelled samples of another platform."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
-from npgene.certify.calibration import beats_guessing, calibrated
-from npgene.certify.classifier import Classifier
-from npgene.certify.moving import moved, other_class
-from npgene.certify.prediction import Labelling, rows_for
-from npgene.certify.reference import Reference, limit_for, steady_genes, usual_values
+from npgene.certify.threshold import Calibrated, Level, Naming, set_threshold
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.contrast import RANKING, Contrast, assign
+from npgene.cohort.contrast import Contrast
 from npgene.cohort.independence import check_copies, sign_of_cells
 from npgene.cohort.labels import Labels, column_of, has_column
-from npgene.cohort.names import namesakes
-from npgene.cohort.preparation import describe_input
+from npgene.cohort.matrix import library_sizes
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.scales import SCALES, check_scale, scaled
+from npgene.cohort.roles import RANKING, assign
+from npgene.cohort.scales import check_scale, decoded
 from npgene.errors import InputError
-from npgene.scorers.wording import describe
-from npgene.stats.order_statistics import min_sample_size, round_up, smallest_alpha
+from npgene.rule.classifier import Classifier
+from npgene.rule.labelling import Labelling
+from npgene.rule.population import Population
+from npgene.rule.rule import Rule
+from npgene.stats.order_statistics import (
+    check_probability,
+    min_sample_size,
+    round_up,
+    smallest_alpha,
+)
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """What changes for the new platform. None keeps the rule's own."""
+
+    scale: str | None = None
+    alpha: float | None = None
+    delta: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in (("alpha", self.alpha), ("delta", self.delta)):
+            if value is not None:
+                check_probability(name, value)
 
 
 def recalibrate(
-    old: Classifier, cohort: Cohort, labelling: Labelling, given: Mapping[str, Any]
-) -> tuple[Classifier, dict[str, Any]]:
-    """The new classifier and its figures. `given` may hold `scale`, `layer`, `alpha`, `delta`."""
-    if not isinstance(old, Classifier):
-        raise InputError("A cascade cannot be calibrated whole. Calibrate the rule of each class.")
-    alpha, delta = (
-        getattr(old, key) if given.get(key) is None else given[key] for key in ("alpha", "delta")
-    )
-    needed, scale = min_sample_size(alpha, delta), given.get("scale") or old.input.scale
-    check_scale(cohort, scale)
+    rule: Rule, cohort: Cohort, labelling: Labelling, options: Recalibration
+) -> list[Calibrated]:
+    """Each of a rule's steps, for the platform of this cohort, which is as its files have it."""
+    usual = rule.steps[0].input
+    reading = replace(cohort.reading, scale=options.scale or usual.scale)
+    cohort = replace(cohort, reading=reading)
+    check_scale(cohort)
+    if reading.scale == "counts":
+        cohort = replace(cohort, totals=library_sizes(cohort.matrix, np.arange(len(cohort.genes))))
     if not labelling.subject and (why := sign_of_cells(cohort)):
         raise InputError(f"The rows look like cells: {why}. Name the `subject` column, or `none`.")
-    cohort, contrast = scaled(cohort, scale), _contrast(old, cohort, labelling)
-    samples = assign(cohort, contrast, scale, 0, lambda *_: 0)
-    units, rows = samples.units(RANKING), rows_for(old, cohort)
-    preparation = describe_input(
-        Prepared(cohort, units, scale), scale, samples, contrast, given.get("layer")
-    )
-    matrix = preparation.matrix(cohort, units)
-    check_copies(matrix)
+    labels = Labels(column_of(cohort.samples, labelling.column or usual.column))
+    rule.members(labels, labelling)  # which refuses labels that cannot be the rule's
+    delta = float(options.delta or rule.delta) / len(rule.steps)
+    level = Level(float(options.alpha or rule.alpha), delta, delta, 1)
+    return [_recalibrate(step, cohort, labels, labelling, level) for step in rule.steps]
 
-    values, other = matrix.samples_by_genes(rows), units.other
-    function = moved(old.score, old.other_class, values[other]) if old.other_class else old.score
-    scores = function.score(values)
-    protected, others = (np.sort(scores[which & ~np.isnan(scores)]) for which in (~other, other))
+
+def _recalibrate(
+    old: Classifier, given: Cohort, labels: Labels, labelling: Labelling, level: Level
+) -> Calibrated:
+    cohort, contrast = decoded(given), _contrast(old, given, labels, labelling)
+    samples = assign(cohort, contrast)
+    units = samples.units(RANKING)
+    population = Population(Prepared(cohort, units), contrast, samples)
+    check_copies(population.matrix)
+    can_align = bool(old.other_class)  # format 1 has nothing to align by
+    model = population.model(old.rows_in(cohort), old.score, old.other_class, can_align)
+    # The rule is still for the samples that it was for, whichever of them this cohort has.
+    where = old.input.where | {name: model.input.where[name] for name in labelling.where}
+    preparation = msgspec.structs.replace(model.input, where=where)
+    model = msgspec.structs.replace(model, input=preparation, symbols=model.symbols or old.symbols)
+
+    scores = model.scores(model.input.prepare(given, units)).values
+    called = ~np.isnan(scores)
+    protected, others = scores[called & ~units.other], scores[called & units.other]
+    needed = min_sample_size(level.alpha, level.delta)
     if len(protected) < needed or not len(others):
         raise InputError(
-            f"Calibrating at alpha = {alpha:g} needs {needed} {old.classes.protected!r} samples "
-            f"that have the rule's genes, and there are {len(protected)}. They reach alpha = "
-            f"{round_up(smallest_alpha(len(protected), delta)):g}."
+            f"Calibrating at alpha = {level.alpha:g} needs {needed} {old.classes.protected!r} "
+            f"samples that have the rule's genes, and there are {len(protected)}. They reach "
+            f"alpha = {round_up(smallest_alpha(len(protected), level.delta)):g}."
         )
-    threshold, figures = calibrated(protected, others, alpha, delta)
-    steady, names = steady_genes(matrix), cohort.labels(rows)
-    own = usual_values(matrix, namesakes(cohort.genes, rows))
-    new = msgspec.structs.replace(
-        old,
-        rule=describe(
-            function, threshold, samples.classes.protected, names, old.scorer, SCALES[scale].unit
-        )[0],
-        classes=samples.classes,
-        alpha=alpha,
-        delta=delta,
-        own_delta=delta,
-        certified_together=1,
-        calibration_size=len(protected),
-        genes=[str(gene) for gene in cohort.genes[rows]],
-        score=function,
-        threshold=threshold,
-        input=preparation,
-        reference=Reference(usual_values(matrix, steady), own, limit_for(matrix, steady)),
-        other_class=other_class(values[other]),
-        beats_guessing=beats_guessing(figures),
-    )
-    return new, figures
+    naming = Naming(old.feature, old.kind, old.scorer, samples.classes)
+    return set_threshold(model, naming, level, protected, others)
 
 
-def _contrast(old: Classifier, cohort: Cohort, labelling: Labelling) -> Contrast:
-    samples, column = cohort.samples, labelling.column or old.input.column
-    where = {name: labels for name, labels in old.input.where.items() if has_column(samples, name)}
-    kept = old.input.subject if has_column(samples, old.input.subject or "") else None
-    contrast = Contrast(
-        column,
-        labelling.protected,
-        labelling.other,
-        {**where, **labelling.where},
-        labelling.subject or kept,
+def _contrast(old: Classifier, cohort: Cohort, labels: Labels, labelling: Labelling) -> Contrast:
+    """The classes keep their names, unless the new labels spell them differently."""
+    protected, others = labelling.protected, labelling.other
+    names = {}
+    if protected is None:
+        protected, others = labelling.labels_of(old.classes, labels)
+        if not protected or not others:
+            lacking = old.classes.other if protected else old.classes.protected
+            raise InputError(
+                f"Column {labels.column!r} lacks {lacking!r}. "
+                "Say which of its labels is `protected`."
+            )
+        names["protected"] = old.classes.protected
+        if old.classes.other_name and labelling.other is None:
+            names["other"] = old.classes.other_name
+    subject = labelling.subject
+    if not subject and old.input.subject and has_column(cohort.samples, old.input.subject):
+        subject = old.input.subject
+    where = labelling.filters(cohort.samples, old.input)
+    return Contrast(
+        labelling.column or old.input.column,
+        protected,
+        others,
+        names=names,
+        where=where,
+        subject=subject,
     )
-    if labelling.protected is not None:
-        return contrast
-    labels = Labels(column_of(samples, column))
-    protected, others = (list(set(labels.values[which])) for which in old.classes.among(labels))
-    if not protected or not others:
-        raise InputError(
-            f"Column {column!r} lacks "
-            f"{old.classes.other if protected else old.classes.protected!r}. "
-            "Say which of its labels is `protected`."
-        )
-    names = {"protected": old.classes.protected, "other": old.classes.other_name}
-    return replace(contrast, protected=sorted(protected), other=others, names=names)

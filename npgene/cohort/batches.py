@@ -15,8 +15,8 @@ from npgene.cohort.units import Units
 class Adjusted(Prepared):
     """Normal scores within each batch, less the batch offsets of a linear model with the class."""
 
-    def __init__(self, cohort: Cohort, units: Units, scale: str) -> None:
-        super().__init__(cohort, units, scale)
+    def __init__(self, cohort: Cohort, units: Units) -> None:
+        super().__init__(cohort, units)
         self.entries = np.maximum(cohort.matrix.entries, len(units.other))  # blocks are dense
         batches = np.zeros(len(units.other), np.int64) if units.batches is None else units.batches
         self._member = (batches[:, None] == np.unique(batches)).astype(float)

@@ -10,7 +10,7 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.gene_sets import GeneFinder
 from npgene.cohort.matrix import Block, Matrix, gene_blocks, spread_genes
-from npgene.cohort.names import ACCESSION, ANNOTATION, CONTROL, matching
+from npgene.cohort.names import ACCESSION, ANNOTATION, CONTROL, matching, repeated
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,16 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What was chosen in reading a file. A rule reads new samples in the same way."""
+
+    scale: str | None = "other"  # None if Python's caller did not say
+    layer: str | None = None
+    value_column: str | None = None
+    zeros_missing: bool | None = None  # None until the values have been looked at
+
+
+@dataclass(frozen=True)
 class Cohort:
     matrix: Matrix
     genes: pd.Index  # unique text, one per row of the matrix
@@ -35,8 +45,15 @@ class Cohort:
     totals: Floats  # each sample's sum over the genes that it has: the library size of counts
     aliases: pd.Index | None = None  # each gene's second identifier, where the file has two
     notes: tuple[Note, ...] = ()
-    scales: dict[str, str] = field(default_factory=dict)  # of joined cohorts, now all prepared
-    zeros_missing: bool = False  # `scaled` has made the zeros missing values
+    reading: Reading = Reading()
+    # If several cohorts were joined: each by name, with only the shared genes and its own reading.
+    parts: dict[str, "Cohort"] = field(default_factory=dict)
+
+    def parts_of(self, rows: Ints) -> dict[str, "Cohort"]:
+        """The cohorts that these samples came from. One that was not joined is named ""."""
+        if not self.parts:
+            return {"": self}
+        return {name: self.parts[name] for name in self.samples["cohort"].iloc[rows].unique()}
 
     @cached_property
     def probe(self) -> Block:
@@ -52,8 +69,10 @@ class Cohort:
         """The aliases, where those are what people call the genes."""
         if self.aliases is None:
             return None
-        some = [alias for alias in self.aliases[:: len(self.aliases) // 200 + 1] if alias]
-        return self.aliases if 2 * matching(some, ACCESSION).sum() < len(some) else None
+        step = len(self.aliases) // 200 + 1
+        some = [alias for alias in self.aliases[::step] if alias]
+        accessions = matching(some, ACCESSION).sum()
+        return self.aliases if accessions < len(some) / 2 else None
 
     def labels(self, rows: Ints) -> list[str]:
         """What to call some genes in a sentence."""
@@ -73,6 +92,11 @@ class Cohort:
             if not empty.any():
                 break
         return empty
+
+    @cached_property
+    def repeated(self) -> Bools:
+        """The genes whose name their file has more than once."""
+        return repeated(self.genes)
 
     @cached_property
     def not_genes(self) -> Bools:

@@ -1,15 +1,12 @@
 """A cohort from the objects that Python users hold: DataFrame, array, sparse matrix or AnnData."""
 
 import re
-from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from npgene.cohort.cohort import Cohort, Note
-from npgene.cohort.contrast import INDEPENDENT
+from npgene.cohort.cohort import Cohort, Note, Reading
 from npgene.cohort.independence import DONOR
 from npgene.cohort.labels import as_text, column_of
 from npgene.cohort.matrix import Block, MemoryMatrix, library_sizes
@@ -17,94 +14,42 @@ from npgene.cohort.names import LEFT_OUT, SYMBOLS, make_unique, matching
 from npgene.cohort.scales import check_scale
 from npgene.errors import InputError, listing
 
-_TAKEN = ("subject", "holdout", "where", "batch")
-
 
 def cohort_from(X: Any, layer: str | None, scale: str | None, columns: dict[str, Any]) -> Cohort:
     """X is samples × genes. Each column has a value per sample, or names one of `X.obs`."""
     obs, index, genes, aliases = pd.DataFrame(), None, None, None
     if hasattr(X, "obs_names"):
         obs, index = X.obs, X.obs_names
-        source = _layer(X, layer)
-        genes, aliases = source.var_names, _symbols(source.var)
-        X = source.X if layer in (None, "X") or source is not X else X.layers[layer]
-        X = X.to_memory() if hasattr(X, "to_memory") else X
+        X, var = _layer(X, layer)
+        genes, aliases = var.index, _symbols(var)
         columns = {name: name for name in obs if DONOR.fullmatch(str(name))} | columns
     elif layer is not None:
         raise InputError("`layer` needs an AnnData; give the layer itself as X.")
     elif isinstance(X, pd.DataFrame):
         index, genes = X.index, X.columns.to_flat_index()
-    values, notes = _genes_by_samples(X), []
-    if (
-        genes is not None
-        and genes.inferred_type == "string"
-        and (out := matching(genes.to_numpy(), *LEFT_OUT.values())).any()
-    ):
-        notes.append(
-            Note("summary, decoy or contaminant columns left out", out.sum(), tuple(genes[out][:5]))
-        )
-        values, genes, aliases = (
-            values[~out],
-            genes[~out],
-            None if aliases is None else aliases[~out],
-        )
-    matrix = MemoryMatrix(values)
-    n_genes, n = matrix.shape
-    genes = pd.RangeIndex(n_genes) if genes is None else genes
+    values = _genes_by_samples(X)
+    n = values.shape[1]
+    genes = pd.RangeIndex(values.shape[0]) if genes is None else genes
+
+    notes = []
+    if genes.inferred_type == "string":
+        out = matching(genes.to_numpy(), *LEFT_OUT.values())
+        if out.any():
+            what = "summary, decoy or contaminant columns left out"
+            notes.append(Note(what, out.sum(), tuple(genes[out][:5])))
+            values, genes = values[~out], genes[~out]
+            aliases = None if aliases is None else aliases[~out]
+    if not genes.is_unique:
+        genes = pd.Index(make_unique(list(map(str, genes))))
+
     samples = pd.DataFrame(index=pd.RangeIndex(n) if index is None else index.to_flat_index())
     for name, column in columns.items():
         samples[name] = _per_sample(name, column, obs, index, n)
-    cohort = Cohort(
-        matrix,
-        genes if genes.is_unique else pd.Index(make_unique(list(map(str, genes)))),
-        samples,
-        library_sizes(matrix, np.arange(n_genes)) if scale == "counts" else np.ones(n),
-        aliases,
-        tuple(notes),
-    )
-    check_scale(cohort, scale)
+    matrix = MemoryMatrix(values)
+    totals = library_sizes(matrix, np.arange(len(genes))) if scale == "counts" else np.ones(n)
+    cohort = Cohort(matrix, genes, samples, totals, aliases, tuple(notes), Reading(scale, layer))
+    check_scale(cohort)
     return cohort
-
-
-def labelled_cohort(given: Mapping[str, Any]) -> tuple[Cohort, dict[str, Any]]:
-    """The cohort in a function's arguments, and the config keys that refer to its columns."""
-    y, where, holdout = given["y"], given["where"], given.get("holdout")
-    if y is None:
-        raise InputError("y must give each sample's label.")
-    subject, columns = subject_column(given["subject"])
-    keys: dict[str, Any] = {"column": label_column(y), "subject": subject}
-    keys["where"], filters = where_columns(where)
-    columns |= filters
-    if (batch := given["batch"]) is not None:
-        keys["batches"] = [batch if isinstance(batch, str) else "batch"]
-        columns[keys["batches"][0]] = batch
-    if isinstance(holdout, Real):
-        keys["holdout"] = {"fraction": holdout}
-    elif holdout is not None and not (isinstance(holdout, str) and holdout == "auto"):
-        keys["holdout"], columns["holdout"] = {"column": "holdout", "value": True}, holdout
-    columns = {label_column(y): y} | columns
-    return cohort_from(given["X"], given["layer"], given["scale"], columns), keys
-
-
-def where_columns(where: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`where` as a config has it, and the columns to give the cohort for it."""
-    if where is None or isinstance(where, Mapping):
-        return dict(where or {}), {name: name for name in where or {}}
-    return {"where": True}, {"where": where}
-
-
-def label_column(y: Any) -> str:
-    """The name that the labels go by, in messages and in an exported classifier."""
-    name = y if isinstance(y, str) else getattr(y, "name", None)
-    return name if name is y or (isinstance(name, str) and name not in _TAKEN) else "y"
-
-
-def subject_column(subject: Any) -> tuple[str | None, dict[str, Any]]:
-    """The name that `subject` goes by, and the column to give the cohort for it."""
-    if subject is None or (isinstance(subject, str) and subject.casefold() == INDEPENDENT):
-        return subject, {}
-    name = subject if isinstance(subject, str) else "subject"
-    return name, {name: subject}
 
 
 def _symbols(var: pd.DataFrame) -> pd.Index | None:
@@ -113,19 +58,25 @@ def _symbols(var: pd.DataFrame) -> pd.Index | None:
     return pd.Index(as_text(var[named[0]])) if named else None
 
 
-def _layer(data: Any, layer: str | None) -> Any:
-    if layer == "raw" and "raw" not in data.layers and data.raw is not None:
-        return data.raw
-    have = (
-        ["X"] * (data.X is not None)
-        + [*filter(None, data.layers)]
-        + ["raw"] * (data.raw is not None)
-    )
-    if (layer or "X") not in have:
+def _layer(data: Any, layer: str | None) -> tuple[Any, pd.DataFrame]:
+    """An AnnData's matrix of this name, in memory, and the table of its genes."""
+    have = [name for name in data.layers if name]
+    if data.X is not None:
+        have.insert(0, "X")
+    if data.raw is not None:
+        have.append("raw")
+    name = layer or "X"
+    if name not in have:
         raise InputError(
-            f"The AnnData has no matrix {layer or 'X'!r}. Set `layer` to one of {listing(have)}."
+            f"The AnnData has no matrix {name!r}. Set `layer` to one of {listing(have)}."
         )
-    return data
+    if name == "X":
+        values, var = data.X, data.var
+    elif name in data.layers:
+        values, var = data.layers[name], data.var
+    else:
+        values, var = data.raw.X, data.raw.var
+    return values.to_memory() if hasattr(values, "to_memory") else values, var
 
 
 def _genes_by_samples(X: Any) -> Block:
@@ -177,19 +128,14 @@ def _per_sample(name: str, values: Any, obs: pd.DataFrame, index: Any, n: int) -
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series) and index is not None and not values.index.equals(index):
-        theirs, ours = (
-            pd.Index(as_text(values.index.to_flat_index())),
-            as_text(index.to_flat_index()),
-        )
-        shared = pd.Index(ours).isin(theirs)
-        if shared.any() or not index.equals(pd.RangeIndex(n)):
+        theirs = pd.Index(as_text(values.index.to_flat_index()))
+        ours = pd.Index(as_text(index.to_flat_index()))
+        shared = ours.isin(theirs).sum()
+        if shared or not _counts_rows(index):
             # Row numbers that match only in part have lost their samples.
-            numbered = any(each.equals(pd.RangeIndex(len(each))) for each in (index, values.index))
-            if (
-                not shared.any()
-                or not theirs.is_unique
-                or (numbered and len(values) == n > shared.sum())
-            ):
+            numbered = _counts_rows(index) or _counts_rows(values.index)
+            lost = numbered and len(values) == n > shared
+            if not shared or lost or not theirs.is_unique:
                 raise InputError(
                     f"The index of {name} ({listing(theirs, 2)}) does not match the samples of X "
                     f"({listing(ours, 2)}) one to one. To go by position, give `.to_numpy()`."
@@ -201,3 +147,7 @@ def _per_sample(name: str, values: Any, obs: pd.DataFrame, index: Any, n: int) -
             "X must be samples × genes; transpose it if genes are its rows."
         )
     return as_text(values)
+
+
+def _counts_rows(index: pd.Index) -> bool:
+    return index.equals(pd.RangeIndex(len(index)))

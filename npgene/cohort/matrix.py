@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Protocol, TypeAlias
 
@@ -50,13 +51,10 @@ class MemoryMatrix:
             return values[genes]
         # scipy would copy the rows, an entry at a time.
         first, last, _ = genes.indices(values.shape[0])
-        starts, block = (
-            values.indptr[first : last + 1],
-            type(values)((last - first, values.shape[1])),
-        )
-        block.data, block.indices = (
-            a[starts[0] : starts[-1]] for a in (values.data, values.indices)
-        )
+        starts = values.indptr[first : last + 1]
+        block = type(values)((last - first, values.shape[1]))
+        block.data = values.data[starts[0] : starts[-1]]
+        block.indices = values.indices[starts[0] : starts[-1]]
         block.indptr = starts - starts[0]
         return block
 
@@ -82,6 +80,51 @@ class MappedMatrix:
         return block
 
 
+@dataclass(frozen=True)
+class SelectedMatrix:
+    """Some genes of another matrix, in any order."""
+
+    source: Matrix
+    rows: Ints
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), self.source.shape[1]
+
+    @property
+    def entries(self) -> Ints:
+        return self.source.entries[self.rows]
+
+    def read(self, genes: slice | Ints) -> Block:
+        ascending, places = np.unique(self.rows[genes], return_inverse=True)
+        return self.source.read(ascending)[places]
+
+
+@dataclass(frozen=True)
+class JoinedMatrix:
+    """Matrices of the same genes, side by side. It is sparse if they all are."""
+
+    sources: tuple[Matrix, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.sources[0].shape[0], sum(source.shape[1] for source in self.sources)
+
+    @cached_property
+    def entries(self) -> Ints:
+        if isinstance(self.read(slice(0, 1)), np.ndarray):
+            return np.full(self.shape[0], self.shape[1])
+        return np.sum([source.entries for source in self.sources], axis=0)
+
+    def read(self, genes: slice | Ints) -> Block:
+        blocks = [source.read(genes) for source in self.sources]
+        if any(isinstance(block, np.ndarray) for block in blocks):
+            return np.hstack([dense(block) for block in blocks])
+        from scipy import sparse
+
+        return sparse.hstack(blocks, format="csr")
+
+
 def dense(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.toarray()
 
@@ -95,8 +138,10 @@ def gene_blocks(matrix: Matrix, genes: range | None = None, values: int = 1 << 2
     """Runs of genes of about so many values, or of a few genes where samples are many."""
     genes = range(matrix.shape[0]) if genes is None else genes
     size = max(values, min(32 * matrix.shape[1], 1 << 21))
-    cost = np.cumsum(np.maximum(matrix.entries[genes.start : genes.stop], size >> 12)) // size
-    edges = [0, *(np.flatnonzero(np.diff(cost)) + 1).tolist(), len(genes)]
+    least_cost = size >> 12  # so that no block has over 4,096 genes, however sparse
+    costs = np.maximum(matrix.entries[genes.start : genes.stop], least_cost)
+    block_of_gene = np.cumsum(costs) // size
+    edges = [0, *(np.flatnonzero(np.diff(block_of_gene)) + 1).tolist(), len(genes)]
     return [slice(genes.start + a, genes.start + b) for a, b in pairwise(edges) if b > a]
 
 
@@ -108,8 +153,9 @@ def library_sizes(matrix: Matrix, counted: Ints) -> Floats:
     for genes in gene_blocks(matrix):
         block = zero_filled(matrix.read(genes))[0]
         values = stored(block)
-        values[:] = np.round(values * 65536)  # whole numbers add exactly
-        totals += weights[genes] @ block
+        with np.errstate(over="ignore", invalid="ignore"):  # where the values are no counts
+            values[:] = np.round(values * 65536)  # whole numbers add exactly
+            totals += weights[genes] @ block
     return totals / 65536
 
 

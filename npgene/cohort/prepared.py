@@ -10,28 +10,29 @@ import numpy as np
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.matrix import Block, MemoryMatrix, dense, stored
-from npgene.cohort.scales import SCALES
+from npgene.cohort.scales import Scale, scale_of
 from npgene.cohort.units import Units
+
+_PIECE_VALUES = 1 << 20
 
 
 class Prepared:
     """A matrix of genes × units, made block by block from one of genes × rows."""
 
-    def __init__(self, cohort: Cohort, units: Units, scale: str) -> None:
-        """The cohort is as `scaled` returns it."""
-        self.cohort, self.units, self.scale, self._matrix = cohort, units, scale, cohort.matrix
-        self._counts, self._logged = SCALES[scale].counts, bool(SCALES[scale].unit)
-        # Counts are summed and divided by the summed library sizes; other values are averaged.
-        self._weights = cohort.totals[units.rows] if self._counts else np.ones(len(units.rows))
-        self._divisors = np.bincount(units.unit, self._weights)
+    def __init__(self, cohort: Cohort, units: Units) -> None:
+        """The cohort is as `decoded` returns it."""
+        self.cohort, self.units = cohort, units
+        self._groups = _by_scale(cohort, units)
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._matrix.shape[0], len(self.units.other)
+        return self.cohort.matrix.shape[0], len(self.units.other)
 
     @cached_property
     def entries(self) -> Ints:
-        return self._matrix.entries
+        if len(self._groups) > 1:  # then blocks are dense
+            return np.maximum(self.cohort.matrix.entries, self.shape[1])
+        return self.cohort.matrix.entries
 
     @property
     def source(self) -> object:
@@ -39,29 +40,37 @@ class Prepared:
         return self.units.rows.tobytes(), self.units.unit.tobytes()
 
     @property
+    def unit(self) -> str:
+        """Of the values, if they have one."""
+        return self._groups[0].scale.unit if len(self._groups) == 1 else ""
+
+    @property
     def has_values(self) -> Bools:
         """Per unit; False for one without any counts, which has no counts per million."""
-        return self._divisors > 0
+        found = np.zeros(self.shape[1], bool)
+        for group in self._groups:
+            found[group.units] |= group.divisors > 0
+        return found
 
     def read(self, genes: slice | Ints) -> Block:
-        block = self._matrix.read(genes)
-        if len(self.units.rows) < block.shape[1]:
-            by_rows = isinstance(block, np.ndarray) and block.flags.c_contiguous  # and stays so
-            block = block.take(self.units.rows, axis=1) if by_rows else block[:, self.units.rows]
-        if not self._logged and not self.units.merges:
-            return block
-        block = self._ratios(block.astype(np.float64, copy=False))
-        if self._logged:
-            values = stored(block)
-            values *= 1e6 if self._counts else 1
-            with np.errstate(invalid="ignore", divide="ignore"):
-                values[:] = np.log2(values + 1)
-        return block
+        block = self.cohort.matrix.read(genes)
+        if len(self._groups) == 1:
+            return self._groups[0].prepare(block)
+        # A subject who was measured on several scales gets the mean of their prepared values.
+        sums, counts = np.zeros((2, block.shape[0], self.shape[1]))
+        for group in self._groups:
+            values = dense(group.prepare(block))
+            present = np.isfinite(values)
+            sums[:, group.units] += np.where(present, values, 0)
+            counts[:, group.units] += present
+        with np.errstate(invalid="ignore"):
+            return sums / counts
 
     def pieces(self, genes: Ints) -> Iterator[tuple[Ints, Block]]:
         """Some genes in any order, a few at a time: their places in `genes`, and their block."""
         order = np.argsort(genes)
-        step = max((1 << 20) // max(self.shape[1], int(self.entries[genes].max(initial=0))), 1)
+        widest = max(self.shape[1], int(self.entries[genes].max(initial=0)))
+        step = max(_PIECE_VALUES // widest, 1)
         for first in range(0, len(genes), step):
             places = order[first : first + step]
             distinct, back = np.unique(genes[places], return_inverse=True)
@@ -71,7 +80,8 @@ class Prepared:
         """Units × some genes, with NaN for whatever is missing."""
         values = np.empty((len(genes), self.shape[1]))
         for places, block in self.pieces(genes):
-            values[places] = np.where(np.isfinite(block := dense(block)), block, np.nan)
+            block = dense(block)
+            values[places] = np.where(np.isfinite(block), block, np.nan)
         return values.T
 
     def relabelled(self, other: Bools) -> "Prepared":
@@ -83,35 +93,58 @@ class Prepared:
         other = self.units.other
         if len(other) <= most:
             return self
-        classes = np.flatnonzero(~other), np.flatnonzero(other)
-        counts = [
-            min(len(ours), max(most // 2, most - len(theirs)))
-            for ours, theirs in (classes, classes[::-1])
-        ]
-        kept = [
-            ours[np.linspace(0, len(ours) - 1, n).astype(int)]
-            for ours, n in zip(classes, counts, strict=True)
-        ]
-        return type(self)(self.cohort, self.units.some(np.concatenate(kept)), self.scale)
+        kept = []
+        for members in (np.flatnonzero(~other), np.flatnonzero(other)):
+            room = max(most // 2, most - (len(other) - len(members)))
+            places = np.linspace(0, len(members) - 1, min(len(members), room))
+            kept.append(members[places.astype(int)])
+        return type(self)(self.cohort, self.units.some(np.concatenate(kept)))
 
     def excerpt(self, genes: Ints) -> "Prepared":
         """Some genes alone, held in memory."""
         ascending, back = np.unique(genes, return_inverse=True)
-        rows = MemoryMatrix(self._matrix.read(ascending)[back])
+        rows = MemoryMatrix(self.cohort.matrix.read(ascending)[back])
         cohort = replace(self.cohort, matrix=rows, genes=self.cohort.genes[genes], aliases=None)
-        return type(self)(cohort, self.units, self.scale)
+        return type(self)(cohort, self.units)
+
+
+class _RowsOnOneScale:
+    """Counts are summed and divided by the summed library sizes. Other values are averaged."""
+
+    def __init__(self, scale: Scale, rows: Ints, unit: Ints, totals: Floats) -> None:
+        self.scale, self._rows = scale, rows
+        self.units, self._places = np.unique(unit, return_inverse=True)
+        self._merges = len(self.units) < len(rows)
+        self._weights = totals[rows] if scale.counts else np.ones(len(rows))
+        self.divisors = np.bincount(self._places, self._weights)
+
+    def prepare(self, block: Block) -> Block:
+        """From genes × all rows of the cohort to genes × these units."""
+        if len(self._rows) < block.shape[1]:
+            by_rows = isinstance(block, np.ndarray) and block.flags.c_contiguous  # and stays so
+            block = block.take(self._rows, axis=1) if by_rows else block[:, self._rows]
+        if not self.scale.unit and not self._merges:
+            return block
+        block = self._ratios(block.astype(np.float64, copy=False))
+        if self.scale.unit:
+            values = stored(block)
+            values *= 1e6 if self.scale.counts else 1
+            with np.errstate(invalid="ignore", divide="ignore"):
+                values[:] = np.log2(values + 1)
+        return block
 
     @cached_property
     def _membership(self) -> Any:
+        """Rows × units, with a 1 where the row is the unit's."""
         from scipy import sparse
 
-        n = len(self.units.rows)
-        return sparse.csr_array((np.ones(n), self.units.unit, np.arange(n + 1)))
+        n = len(self._rows)
+        return sparse.csr_array((np.ones(n), self._places, np.arange(n + 1)))
 
     def _ratios(self, block: Block) -> Block:
         """A new block of each unit's sum over its divisor, both over the rows that have a value."""
-        divisors = self._divisors
-        if self.units.merges:
+        divisors = self.divisors
+        if self._merges:
             present = np.isfinite(stored(block))
             if present.all():
                 block = block @ self._membership
@@ -128,3 +161,17 @@ class Prepared:
                 return block / divisors
             ratios = block.data / divisors[block.indices]
         return type(block)((ratios, block.indices, block.indptr), shape=block.shape)
+
+
+def _by_scale(cohort: Cohort, units: Units) -> list[_RowsOnOneScale]:
+    """One group, unless the rows are from cohorts of different scales."""
+    names: dict[Scale, list[str]] = {}
+    for name, part in cohort.parts_of(units.rows).items():
+        names.setdefault(scale_of(part.reading), []).append(name)
+    if len(names) == 1:
+        return [_RowsOnOneScale(next(iter(names)), units.rows, units.unit, cohort.totals)]
+    groups = []
+    for scale, own in names.items():
+        inside = cohort.samples["cohort"].iloc[units.rows].isin(own).to_numpy()
+        groups.append(_RowsOnOneScale(scale, units.rows[inside], units.unit[inside], cohort.totals))
+    return groups

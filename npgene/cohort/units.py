@@ -1,6 +1,6 @@
 """The rows that count as one sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,15 +24,11 @@ class Units:
     def of(cls, rows: Ints, other: Bools, subjects: Ints, batches: Ints | None = None) -> "Units":
         """From the class, subject number and batch of every sample, for some of them."""
         unit, keys = pd.factorize(2 * subjects[rows] + other[rows])
-        if batches is not None:
-            batches = pd.factorize(batches[rows[np.unique(unit, return_index=True)[1]]])[0]
-        return cls(
-            rows,
-            unit,
-            keys % 2 == 1,
-            keys // 2,
-            batches if batches is not None and batches.any() else None,
-        )
+        units = cls(rows, unit, keys % 2 == 1, keys // 2)
+        if batches is None:
+            return units
+        numbers = pd.factorize(batches[units.first_rows])[0]
+        return replace(units, batches=numbers) if numbers.any() else units
 
     @classmethod
     def each(cls, n: int) -> "Units":
@@ -40,10 +36,16 @@ class Units:
         return cls(np.arange(n), np.arange(n), np.zeros(n, bool), np.arange(n))
 
     def some(self, units: Ints) -> "Units":
-        units, inside = np.sort(units), np.isin(self.unit, units)
+        units = np.sort(units)
+        inside = np.isin(self.unit, units)
         numbers = np.searchsorted(units, self.unit[inside])
         batches = None if self.batches is None else self.batches[units]
         return Units(self.rows[inside], numbers, self.other[units], self.subjects[units], batches)
+
+    @property
+    def first_rows(self) -> Ints:
+        """Each unit's first row, from which its name and labels are taken."""
+        return self.rows[np.unique(self.unit, return_index=True)[1]]
 
     @cached_property
     def sizes(self) -> tuple[int, int]:

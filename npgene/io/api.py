@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.scales import check_scale, scaled
+from npgene.cohort.scales import check_scale, decoded
 from npgene.cohort.units import Units
-from npgene.io.expression.layouts import read_cohort
+from npgene.io.source import Source
 from npgene.parallel import thread_count
 
 if TYPE_CHECKING:
@@ -36,20 +36,20 @@ def read_expression(
     """
     from anndata import AnnData
 
-    cohort = read_cohort(
+    source = Source(
         Path(expression),
+        scale,
         None if samples is None else Path(samples),
-        layer=layer,
-        sample_column=sample_column,
-        feature_column=feature_column,
-        value_column=value_column,
-        annotation=None if annotation is None else Path(annotation),
-        values=scale,
-        orientation=orientation,
-        threads=thread_count(None),
+        layer,
+        sample_column,
+        feature_column,
+        value_column,
+        None if annotation is None else Path(annotation),
+        orientation,
     )
-    check_scale(cohort, scale)
-    values = Prepared(scaled(cohort, scale), Units.each(len(cohort.samples)), scale)
+    cohort = source.read(None, thread_count(None))
+    check_scale(cohort)
+    values = Prepared(decoded(cohort), Units.each(len(cohort.samples)))
     aliases = {} if cohort.aliases is None else {"alias": np.asarray(cohort.aliases)}
     return AnnData(
         values.read(slice(0, len(cohort.genes))).T,

@@ -6,6 +6,9 @@ The matrix is a sequence of tiles. Each holds every gene for a run of samples, g
     indices.bin    sparse only: each value's sample, counted within its tile
     starts.npy     sparse only: tiles × (genes + 1), where each gene starts in the two files
     genes.arrow, samples.arrow, totals.npy, cohort.json
+
+Joined cohorts are such a store each, in the folders 0, 1 and so on. Beside those, genes.arrow,
+rows.npy and totals.npy describe the genes that they share.
 """
 
 import json
@@ -18,12 +21,13 @@ import pandas as pd
 import pyarrow as pa
 
 from npgene.arrays import Ints
-from npgene.cohort.cohort import Cohort, Note
+from npgene.cohort.cohort import Cohort, Note, Reading
+from npgene.cohort.joining import SharedGenes, join
 from npgene.cohort.matrix import Block
 from npgene.errors import InputError
 from npgene.io.files import reading
 
-FORMAT = 1
+FORMAT = 2
 VALUES, INDICES, STARTS = "values.bin", "indices.bin", "starts.npy"
 
 
@@ -119,10 +123,18 @@ def describe_store(cohort: Cohort, matrix: StoredMatrix) -> None:
         "sparse": matrix.starts is not None,
         "widths": matrix.widths,
         "labels": list(samples.columns),
-        "scales": cohort.scales,
+        "reading": asdict(cohort.reading),
         "notes": [asdict(note) for note in cohort.notes],
     }
     (folder / "cohort.json").write_text(json.dumps(facts, indent=1))
+
+
+def describe_joined_store(folder: Path, names: list[str], shared: SharedGenes) -> None:
+    """Complete a folder that holds a store for each of these cohorts."""
+    _save_texts(folder / "genes.arrow", [shared.names])
+    np.save(folder / "rows.npy", shared.rows)
+    np.save(folder / "totals.npy", shared.totals)
+    (folder / "cohort.json").write_text(json.dumps({"format": FORMAT, "parts": names}))
 
 
 def open_store(folder: Path) -> Cohort:
@@ -133,15 +145,19 @@ def open_store(folder: Path) -> Cohort:
         if facts["format"] != FORMAT:
             raise InputError(f"{folder} is from another npgene version. Delete it and run again.")
         genes, *aliases = (pd.Index(c, dtype=str) for c in _load_texts(folder / "genes.arrow"))
+        totals = np.load(folder / "totals.npy")
+        if "parts" in facts:
+            parts = {name: open_store(folder / str(i)) for i, name in enumerate(facts["parts"])}
+            return join(parts, SharedGenes(genes, np.load(folder / "rows.npy"), totals))
         samples, *labels = _load_texts(folder / "samples.arrow")
         starts = np.load(folder / STARTS) if facts["sparse"] else None
         return Cohort(
             matrix=StoredMatrix(folder, len(genes), tuple(facts["widths"]), facts["dtype"], starts),
             genes=genes,
             samples=sample_frame(samples.tolist(), dict(zip(facts["labels"], labels, strict=True))),
-            totals=np.load(folder / "totals.npy"),
+            totals=totals,
             aliases=aliases[0] if aliases else None,
-            scales=facts["scales"],
+            reading=Reading(**facts["reading"]),
             notes=tuple(Note(n["what"], n["count"], tuple(n["examples"])) for n in facts["notes"]),
         )
 

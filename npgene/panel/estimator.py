@@ -11,18 +11,20 @@ import pandas as pd
 from scipy.special import expit, ndtri
 from sklearn.utils import Tags, check_array
 
-from npgene.arrays import Floats
+from npgene.arrays import Bools, Floats
 from npgene.classifiers.estimator import TwoClassClassifier, check_lengths
 from npgene.classifiers.labels import label_array, read_labels, two_classes
 from npgene.cohort.in_memory import cohort_from
-from npgene.cohort.labels import one_or_more
 from npgene.cohort.matrix import dense
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.units import Units
-from npgene.errors import InputError
-from npgene.panel.panel import rows_of
-from npgene.panel.selection import NoCandidate, PanelPlan, select
+from npgene.errors import InputError, check_count
+from npgene.panel.panel import plan_for, size_curve
+from npgene.panel.selection import NoCandidate, select
+from npgene.rank.options import PanelOptions
 from npgene.stats.order_statistics import check_probability
+
+_MAX_MISSING = 0.2  # the default of `select_panel`
 
 
 class PanelClassifier(TwoClassClassifier):
@@ -35,11 +37,12 @@ class PanelClassifier(TwoClassClassifier):
     size, max_size, include, candidates
         As in `select_panel`.
     protected
-        The class in whose tail the errors count. By default neither is favoured.
+        The class whose samples weigh twice in choosing the features. By default neither does.
     alpha
-        The type I error at which `size="auto"` compares sizes.
+        The type I error at which `curve_` gives the type II errors. As in `select_panel`, one
+        panel serves every α: the features and their weights do not depend on it.
     random_state
-        Seed of the folds.
+        Seed of the folds, or a numpy generator to draw one from. None is 0.
 
     Attributes
     ----------
@@ -47,6 +50,8 @@ class PanelClassifier(TwoClassClassifier):
         The columns of X in the panel, by name or else by number.
     function_
         Their `weights`, `low`, `high` and `fill`.
+    curve_
+        The cross-validated error at each size, as in `Panel.curve`.
 
     Examples
     --------
@@ -80,38 +85,42 @@ class PanelClassifier(TwoClassClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to X, of shape (samples, features), and y, of shape (samples,)."""
         check_probability("alpha", self.alpha)
-        X, unnamed = self._read(X, reset=True), self.protected is None
-        labels = read_labels(y, two_classes(label_array(y))[0] if unnamed else self.protected)
+        options = PanelOptions.of(self.size, self.max_size, self.include, self.candidates)
+        seed = _seed(self.random_state)
+        X = self._read(X, reset=True)
+        favoured = self.protected is not None
+        labels = read_labels(y, self.protected if favoured else two_classes(label_array(y))[0])
         check_lengths(X, labels)
-        other, cohort = labels.other, cohort_from(X, None, "other", {})
-        genes, everyone = (
-            cohort.genes if self._columns is None else self._columns,
-            np.arange(len(other)),
-        )
-        cohort = replace(cohort, genes=pd.Index(genes))
-        listed = genes if self.candidates is None else one_or_more(self.candidates)
-        include = np.unique(rows_of(cohort, one_or_more(self.include), "`include`"))
-        plan = PanelPlan(
-            self.size, self.max_size, include, genes.isin(listed), 0.2, 1 if unnamed else 2
-        )
-        matrix = Prepared(cohort, Units(everyone, everyone, other, everyone), "other")
         self._keep_classes(labels)
-        self._line, self._rows = (0.0, np.log(other.sum() / (~other).sum())), np.empty(0, int)
+
+        cohort, other = cohort_from(X, None, "other", {}), labels.other
+        if self._columns is not None:
+            cohort = replace(cohort, genes=pd.Index(self._columns))
+        plan = plan_for(cohort, options, _MAX_MISSING)
+        if options.candidates is None:  # here a feature need not be named like a gene
+            plan = replace(plan, candidates=np.ones(len(cohort.genes), bool))
+        if not favoured:
+            plan = replace(plan, protected_weight=1)
+        matrix = Prepared(cohort, replace(Units.each(len(other)), other=other))
+
+        self._rows = np.empty(0, int)
+        self._slope, self._intercept = 0.0, np.log(other.sum() / (~other).sum())
         with suppress(NoCandidate):  # then the score is the prior odds
-            seed = self.random_state if isinstance(self.random_state, int) else 0
             found = select(matrix, plan, (self.alpha,), seed, 1)
             self._rows = found.rows
             self.function_ = msgspec.structs.replace(found.function, most_missing=len(found.rows))
-            # As if normal, and as far apart as the scores were out of fold.
-            scores = self._scores(X)
-            low, high = scores[~other].mean(), scores[other].mean()
-            d = np.sqrt(2) * ndtri(
-                np.clip(found.aucs[found.sizes == len(found.rows)][0], 0.51, 0.9999)
-            )
-            slope = d * d / max(high - low, 1e-12)
-            self._line = slope, self._line[1] - slope * (low + high) / 2
-        self.genes_ = genes[self._rows].tolist()
+            self.curve_ = size_curve(found, (self.alpha,))
+            self._fit_log_odds(X, other, found.aucs[found.sizes == len(found.rows)][0])
+        self.genes_ = cohort.genes[self._rows].tolist()
         return self
+
+    def _fit_log_odds(self, X: Any, other: Bools, auc: float) -> None:
+        """As if the scores were normal, and as far apart as the out-of-fold AUC says."""
+        scores = self._scores(X)
+        low, high = scores[~other].mean(), scores[other].mean()
+        separation = np.sqrt(2) * ndtri(np.clip(auc, 0.51, 0.9999))
+        self._slope = separation**2 / max(high - low, 1e-12)
+        self._intercept -= self._slope * (low + high) / 2
 
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities of shape (samples, 2), in the order of `classes_`."""
@@ -119,14 +128,12 @@ class PanelClassifier(TwoClassClassifier):
         return np.column_stack([expit(-odds), expit(odds)])
 
     def _margin(self, X: Any) -> Floats:
-        return self._line[0] * self._scores(X) + self._line[1]
+        return self._slope * self._scores(X) + self._intercept
 
     def _scores(self, X: Any) -> Floats:
-        return (
-            self.function_.score(dense(X[:, self._rows]))
-            if len(self._rows)
-            else np.zeros(X.shape[0])
-        )
+        if not len(self._rows):
+            return np.zeros(X.shape[0])
+        return self.function_.score(dense(X[:, self._rows]))
 
     def _read(self, X: Any, reset: bool) -> Any:
         X = super()._read(X, reset)
@@ -144,3 +151,11 @@ class PanelClassifier(TwoClassClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
+    seed = 0 if random_state is None else random_state
+    check_count("random_state", seed, 0)
+    return int(seed)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,23 +10,22 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.in_memory import cohort_from
-from npgene.cohort.labels import one_or_more
-from npgene.cohort.names import repeated
-from npgene.cohort.preparation import Preparation
-from npgene.cohort.scales import scaled
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
-from npgene.panel.selection import PanelPlan, select
-from npgene.parallel import one_blas_thread, thread_count
+from npgene.panel.selection import PanelPlan, Selection, select
+from npgene.parallel import one_blas_thread
 from npgene.rank.kinds import Kind
+from npgene.rank.options import CertifyOptions, PanelOptions
 from npgene.rank.settings import EXPECTED
 from npgene.rank.study import Study
+from npgene.rule.alignment import means_and_sds
+from npgene.rule.model import Model
 from npgene.scorers.functions import Clipped
 
 
 @dataclass(frozen=True, eq=False)
 class PanelTables:
-    """A panel without how its input is prepared, which takes passes over the cohort to describe."""
+    """A panel without its model, which takes passes over the cohort to make."""
 
     members: pd.DataFrame
     curve: pd.DataFrame = field(repr=False)
@@ -58,85 +56,51 @@ class Panel(PanelTables):
         A row per α and size, with the cross-validated `expected_type2_error`.
     """
 
-    preparation: Preparation = field(repr=False)
+    model: Model = field(repr=False)
 
     def score(self, X: Any) -> Floats:
-        """One value per row of X, higher for the other class. X is as it was for `select_panel`."""
-        stored = self.preparation
-        cohort = cohort_from(X, stored.layer if hasattr(X, "obs") else None, "other", {})
-        cohort = scaled(cohort, stored.scale, stored.zeros_missing)
-        rows = rows_of(cohort, self.genes, "The panel")
-        return self.function.score(
-            stored.matrix(cohort, Units.each(len(cohort.samples))).samples_by_genes(rows)
-        )
+        """One value per row of X, higher for the other class. X is as it was for `select_panel`.
+
+        As in `predict`, values on another scale are refused, and a row that would get no call has
+        the score NaN.
+        """
+        layer = self.model.input.layer if hasattr(X, "obs") else None
+        cohort = cohort_from(X, layer, "other", {})
+        return self.model.apply(cohort, Units.each(len(cohort.samples))).values
 
 
 class Panels(Kind):
-    """The kind of feature of which a contrast has one."""
+    """The kind of feature of which a study has one."""
 
     name, section, plural = "panel", "panel", "panels"
 
-    def __init__(self, study: Study, panel: PanelTables | None = None) -> None:
-        self.study, self._threads = study, 1
-        if panel is not None:
-            self.panel = panel
+    def __init__(self, study: Study, panel: PanelTables) -> None:
+        self.study, self.panel = study, panel
 
-    @cached_property
-    def plan(self) -> PanelPlan:
-        cohort, options = self.study.cohort, self.study.options[self.section]
-        include = np.unique(rows_of(cohort, one_or_more(options["include"]), "`include`"))
-        candidates = ~cohort.not_genes & ~repeated(cohort.genes)  # a rule must name its genes
-        if (listed := options.get("candidates")) is not None:
-            rows = cohort.finder.rows(one_or_more(listed))
-            if (rows < 0).all():
-                rows_of(cohort, one_or_more(listed), "`candidates`")
-            candidates &= np.isin(np.arange(len(candidates)), rows)
-        limits = options["size"], options["max_size"]
-        return PanelPlan(*limits, include, candidates, self.study.settings.max_missing)
-
-    @cached_property
-    def panel(self) -> PanelTables:
-        study, alphas = self.study, self.study.settings.alphas
+    @classmethod
+    def choose(cls, study: Study, options: PanelOptions, threads: int) -> "Panels":
+        settings = study.settings
+        plan = plan_for(study.cohort, options, settings.max_missing)
         with one_blas_thread():
-            found = select(study.ranking, self.plan, alphas, study.settings.seed, self._threads)
-        function, cohort = found.function, study.cohort
-        members = {"gene": cohort.genes[found.rows]}
-        members |= {} if cohort.symbols is None else {"symbol": cohort.symbols[found.rows]}
-        members |= {
-            "weight": function.weights,
-            "low": function.low,
-            "high": function.high,
-            "fill": function.fill,
-        }
-        members |= {
-            "direction": np.where(function.weights < 0, "higher", "lower"),
-            "importance": found.importance.round(3),
-            "chosen": found.chosen,
-            "stand_ins": [", ".join(cohort.labels(rows)) or None for rows in found.stand_ins],
-        }
-        curve = {
-            "alpha": np.repeat(alphas, len(found.sizes)),
-            "size": np.tile(found.sizes, len(alphas)),
-            EXPECTED: found.errors.ravel().round(6),
-            "standard_error": found.margins.ravel().round(6),
-            "auc": np.tile(found.aucs, len(alphas)).round(6),
-            "selected": np.tile(found.sizes == len(found.rows), len(alphas)),
-        }
-        return PanelTables(pd.DataFrame(members), pd.DataFrame(curve), function.most_missing)
+            found = select(study.ranking, plan, settings.alphas, settings.seed, threads)
+        members, curve = _members(found, study.cohort), size_curve(found, settings.alphas)
+        return cls(study, PanelTables(members, curve, found.function.most_missing))
 
     def for_new_samples(self) -> Panel:
-        panel = self.panel
-        return Panel(panel.members, panel.curve, panel.most_missing, self.study.preparation)
+        panel, rows, ranking = self.panel, self.rows("panel"), self.study.ranking
+        other_class = means_and_sds(ranking.samples_by_genes(rows)[ranking.units.other])
+        model = self.study.population.model(rows, panel.function, other_class, align=False)
+        return Panel(panel.members, panel.curve, panel.most_missing, model)
 
-    def rank(self, threads: int | None) -> pd.DataFrame:
-        self._threads = thread_count(threads)
-        settings, curve = self.study.settings, self.panel.curve
-        resolved = [settings.resolves(a, self.study.ranking.units.sizes[0]) for a in curve["alpha"]]
-        return curve[curve["selected"] & np.array(resolved)].assign(
-            feature="panel", rank=1, scorer="panel"
-        )
+    @property
+    def table(self) -> pd.DataFrame:
+        """The panel as a ranking of one feature, at each α that the samples resolve."""
+        chosen = self.panel.curve[self.panel.curve["selected"]]
+        n_protected = self.study.ranking.units.sizes[0]
+        resolved = [self.study.settings.resolves(alpha, n_protected) for alpha in chosen["alpha"]]
+        return chosen[np.array(resolved)].assign(feature="panel", rank=1, scorer="panel")
 
-    def wanted(self, table: pd.DataFrame) -> pd.DataFrame:
+    def wanted(self, table: pd.DataFrame, options: CertifyOptions) -> pd.DataFrame:
         return table
 
     def rows(self, feature: Any) -> Ints:
@@ -144,6 +108,48 @@ class Panels(Kind):
 
     def fit(self, scorer: str, X: Floats, other: Bools) -> Clipped:
         return self.panel.function
+
+
+def plan_for(cohort: Cohort, options: PanelOptions, max_missing: float) -> PanelPlan:
+    """The options, with the genes that they name found in a cohort."""
+    include = np.unique(rows_of(cohort, options.include, "`include`"))
+    candidates = ~cohort.not_genes & ~cohort.repeated  # a rule must name its genes
+    if options.candidates is not None:
+        rows = cohort.finder.rows(options.candidates)
+        if (rows < 0).all():
+            rows_of(cohort, options.candidates, "`candidates`")
+        candidates &= np.isin(np.arange(len(candidates)), rows)
+    return PanelPlan(options.size, options.max_size, include, candidates, max_missing)
+
+
+def size_curve(found: Selection, alphas: tuple[float, ...]) -> pd.DataFrame:
+    curve = {
+        "alpha": np.repeat(alphas, len(found.sizes)),
+        "size": np.tile(found.sizes, len(alphas)),
+        EXPECTED: found.errors.ravel().round(6),
+        "standard_error": found.margins.ravel().round(6),
+        "auc": np.tile(found.aucs, len(alphas)).round(6),
+        "selected": np.tile(found.sizes == len(found.rows), len(alphas)),
+    }
+    return pd.DataFrame(curve)
+
+
+def _members(found: Selection, cohort: Cohort) -> pd.DataFrame:
+    function = found.function
+    members = {"gene": cohort.genes[found.rows]}
+    if cohort.symbols is not None:
+        members["symbol"] = cohort.symbols[found.rows]
+    members |= {
+        "weight": function.weights,
+        "low": function.low,
+        "high": function.high,
+        "fill": function.fill,
+        "direction": np.where(function.weights < 0, "higher", "lower"),
+        "importance": found.importance.round(3),
+        "chosen": found.chosen,
+        "stand_ins": [", ".join(cohort.labels(rows)) or None for rows in found.stand_ins],
+    }
+    return pd.DataFrame(members)
 
 
 def rows_of(cohort: Cohort, genes: Iterable[Any], who: str) -> Ints:

@@ -111,7 +111,7 @@ def select(
     matrix: Prepared, plan: PanelPlan, alphas: tuple[float, ...], seed: int, threads: int
 ) -> Selection:
     raw, batched = matrix.thinned(MOST_SAMPLES), matrix.units.batches is not None
-    matrix = Adjusted(raw.cohort, raw.units, raw.scale) if batched else raw
+    matrix = Adjusted(raw.cohort, raw.units) if batched else raw
     other, folds = matrix.units.other, matrix.units.strata.folds(FOLDS, seed)
     trains = np.array([folds != fold for fold in range(FOLDS + 1)])  # the last has every sample
     shortlists = _shortlists(matrix, trains, plan, threads)

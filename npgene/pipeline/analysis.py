@@ -11,22 +11,22 @@ from npgene.certify.capacity import check_holdout, check_named
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import GeneSets
 from npgene.errors import InputError, about
-from npgene.parallel import thread_count
 from npgene.pipeline.overview import sample_lines
 from npgene.rank.classes import studies_of
-from npgene.rank.settings import Options
+from npgene.rank.measured import Measured
+from npgene.rank.options import Options
 from npgene.rank.study import Study
 
-if TYPE_CHECKING:
-    from npgene.certify.calibration import Certificate
-    from npgene.rank.kinds import RankedKind
+if TYPE_CHECKING:  # these load numba, which the first steps can do without
+    from npgene.panel.panel import Panels
+    from npgene.rank.kinds import Ranked, RankedKind
 
 
 class Analysis:
     """It has one study, or one for each protected class, which its tables then name."""
 
     def __init__(self, cohort: Cohort, options: Options, sets: GeneSets | None = None) -> None:
-        self.options, self.sets = options, sets
+        self.cohort, self.options, self.sets = cohort, options, sets
         self.studies, self.notes = studies_of(cohort, options)
 
     def check(self) -> "Analysis":
@@ -40,48 +40,63 @@ class Analysis:
             except InputError as error:
                 refusals.append(error)
         # Among `each` label, a rare one may go without a rule.
-        if refusals and not (self.options.get("each") and len(refusals) < len(self.studies)):
+        excused = self.options.contrast.each and len(refusals) < len(self.studies)
+        if refusals and not excused:
             raise refusals[0]
         return self
 
     @cached_property
     def kinds(self) -> list[list["RankedKind"]]:
-        """Per study, the kinds of feature that the options ask to rank."""
+        """For each kind of feature that the options ask to rank, that of each study."""
         from npgene.rank.kinds import kinds_of
 
-        kinds = [kinds_of(study, self.sets) for study in self.studies]
-        if "certify" in self.options:
-            check_named(self.studies[0], kinds[0])
-        return kinds
+        by_study = [kinds_of(study, self.sets) for study in self.studies]
+        check_named(self.studies[0], by_study[0])
+        return [list(alike) for alike in zip(*by_study, strict=True)]
 
-    def rank(self, place: int, threads: int | None) -> list[pd.DataFrame]:
-        """Each study's table of one of its `kinds`."""
-        kinds = [own[place] for own in self.kinds]
-        measured = kinds[0].measure(self.studies, thread_count(threads))
-        return [kind.table(each) for kind, each in zip(kinds, measured, strict=True)]
+    def measure(self, threads: int, shard: int = 0, shards: int = 1) -> list[list[Measured]]:
+        """Laid out as `kinds` is."""
+        return [alike[0].measure(self.studies, threads, shard, shards) for alike in self.kinds]
+
+    def rankings(self, measured: list[list[Measured]]) -> list[list["Ranked"]]:
+        """Laid out as `kinds` is."""
+        return [
+            [kind.ranked(each) for kind, each in zip(alike, own, strict=True)]
+            for alike, own in zip(self.kinds, measured, strict=True)
+        ]
+
+    def table(self, threads: int) -> pd.DataFrame:
+        """The ranking of an analysis that has one kind of feature."""
+        (kinds,), (measured,) = self.kinds, self.measure(threads)
+        return self.joined([kind.table(each) for kind, each in zip(kinds, measured, strict=True)])
+
+    def choose_panels(self, threads: int) -> list["Panels"]:
+        """Each study's; none if the options ask for none."""
+        from npgene.panel.panel import Panels
+
+        options = self.options.panel
+        return [Panels.choose(study, options, threads) for study in self.studies] if options else []
 
     def lines(self) -> list[str]:
-        return [
-            *map(str, self.notes),
-            *(line for study in self.studies for line in sample_lines(study)),
-        ]
+        lines = [str(note) for note in self.notes]
+        return lines + [line for study in self.studies for line in sample_lines(study)]
 
     def joined(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         """One table from one for each study."""
-        if not self.studies[0].part:
+        if self.studies[0].number is None:
             return tables[0]
-        labels = [study.samples.classes.protected for study in self.studies]
         joined = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
-        joined.insert(0, "protected", np.repeat(np.array(labels, object), [*map(len, tables)]))
+        lengths = [len(table) for table in tables]
+        joined.insert(0, "protected", np.repeat(np.array(self._labels, object), lengths))
         return joined
 
     def parted(self, table: pd.DataFrame) -> list[pd.DataFrame]:
-        if not self.studies[0].part:
+        """The reverse of `joined`."""
+        if self.studies[0].number is None:
             return [table]
-        labels = [study.samples.classes.protected for study in self.studies]
         return [
             table[table["protected"] == label].drop(columns="protected").reset_index(drop=True)
-            for label in labels
+            for label in self._labels
         ]
 
     @property
@@ -89,26 +104,10 @@ class Analysis:
         """Each sample's role. The first study holds every class."""
         return self.studies[0].samples.public
 
-    def classifiers(self, certificates: list[list["Certificate"]]) -> dict[str, Any]:
-        """The rules under their files' names, and the cascade of each α that has them all."""
-        from npgene.certify.classifier import Cascade
-
-        files: dict[str, Any] = {
-            c.file: c.classifier for own in certificates for c in own if c.file
-        }
-        last = self.studies[-1].samples.classes.others[0]
-        for alpha in self.studies[0].settings.alphas if self.options.get("priority") else ():
-            chosen = (
-                c
-                for own in certificates
-                for c in own
-                if c.recommended and c.candidate.alpha == alpha
-            )
-            if len(rules := [c.classifier for c in chosen if c.classifier]) == len(self.studies):
-                files[f"classifiers/alpha{alpha}_cascade.json"] = Cascade(
-                    rules, last, alpha, self.options["delta"]
-                )
-        return files
+    @property
+    def _labels(self) -> list[str]:
+        return [study.samples.classes.protected for study in self.studies]
 
     def _about(self, study: Study) -> AbstractContextManager[Any]:
-        return about(f"Class {study.part[1]!r}") if study.part else nullcontext()
+        label = study.samples.classes.protected
+        return nullcontext() if study.number is None else about(f"Class {label!r}")

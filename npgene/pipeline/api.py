@@ -2,22 +2,28 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
-from npgene.certify import calibration
-from npgene.certify.candidates import candidates_in
-from npgene.certify.capacity import MOST_TOP
+from npgene.cohort.arguments import SampleColumns
+from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import match_sets
-from npgene.cohort.in_memory import labelled_cohort
+from npgene.cohort.in_memory import cohort_from
 from npgene.cohort.labels import one_or_more
-from npgene.errors import InputError, check_count, listing
-from npgene.panel.panel import Panel, Panels
+from npgene.errors import InputError, listing
+from npgene.panel.panel import Panel
+from npgene.parallel import thread_count
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.certification import Certification
+from npgene.pipeline.outcome import Outcome
 from npgene.pipeline.overview import cautions
-from npgene.rank.kinds import Genes, Kind, Sets
+from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
+from npgene.rank.set_plan import SetOptions
+from npgene.rank.settings import Settings
+
+_LARGEST_RANKED_SET = 500  # by default
 
 
 def rank_genes(
@@ -100,18 +106,42 @@ def rank_genes(
     >>> rank_genes(X, y, protected="tumour").loc[0, ["feature", "direction"]].tolist()
     [np.int64(7), 'higher']
     """
-    return _analysis(locals()).rank(0, threads)[0]
+    columns = SampleColumns(y, where, subject, batch)
+    settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
+    options = Options(columns.contrast(protected, other), settings, genes=GeneOptions(scorer))
+    cohort = cohort_from(X, layer, scale, columns.values)
+    return _analysis(cohort, options).table(thread_count(threads))
 
 
-def rank_markers(X: Any, y: Any, **options: Any) -> pd.DataFrame:
+def rank_markers(
+    X: Any,
+    y: Any,
+    *,
+    where: Any = None,
+    scale: str | None = None,
+    batch: Any = None,
+    alpha: float | Sequence[float] = 0.05,
+    delta: float = 0.05,
+    splits: int = 11,
+    seed: int = 0,
+    scorer: Any = "auto",
+    rank_by: str = "expected_type2_error",
+    costs: Mapping[str, float] | None = None,
+    subject: Any = None,
+    layer: str | None = None,
+    max_missing: float = 0.2,
+    permutations: int | str = 0,
+    threads: int | None = None,
+) -> pd.DataFrame:
     """Rank genes for each label against the rest. The table's column `protected` says for which.
 
-    The options are those of `rank_genes`, without `protected` and `other`.
+    The parameters are those of `rank_genes`.
     """
-    if unknown := set(options) - (set(_defaults(rank_genes)) - {"other"}):
-        raise TypeError(f"rank_markers() takes no argument {min(unknown)!r}")
-    analysis = _analysis(_defaults(rank_genes) | options | {"X": X, "y": y, "each": True})
-    return analysis.joined(analysis.rank(0, options.get("threads")))
+    columns = SampleColumns(y, where, subject, batch)
+    settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
+    options = Options(columns.contrast(each=True), settings, genes=GeneOptions(scorer))
+    cohort = cohort_from(X, layer, scale, columns.values)
+    return _analysis(cohort, options).table(thread_count(threads))
 
 
 def rank_gene_sets(
@@ -126,7 +156,7 @@ def rank_gene_sets(
     batch: Any = None,
     scorer: Any = "lda",
     min_size: int = 5,
-    max_size: int = 500,
+    max_size: int = _LARGEST_RANKED_SET,
     random_sets: int = 99,
     alpha: float | Sequence[float] = 0.05,
     delta: float = 0.05,
@@ -153,7 +183,12 @@ def rank_gene_sets(
     random_sets
         How many to draw of each size for `random_set_p`; 0 leaves that empty.
     """
-    return _analysis(locals()).rank(-1, threads)[0]
+    columns = SampleColumns(y, where, subject, batch)
+    settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
+    sets = SetOptions(scorer, min_size, max_size, random_sets)
+    options = Options(columns.contrast(protected, other), settings, gene_sets=sets)
+    cohort = cohort_from(X, layer, scale, columns.values)
+    return _analysis(cohort, options, gene_sets).table(thread_count(threads))
 
 
 def rank_and_certify(
@@ -180,7 +215,7 @@ def rank_and_certify(
     scorer: Any = "auto",
     set_scorer: Any = "lda",
     min_size: int = 5,
-    max_size: int = 500,
+    max_size: int = _LARGEST_RANKED_SET,
     random_sets: int = 99,
     rank_by: str = "expected_type2_error",
     costs: Mapping[str, float] | None = None,
@@ -212,32 +247,30 @@ def rank_and_certify(
         False for none, or any of `select_panel`'s `size`, `max_size`, `include`, `candidates`.
     certify
         Genes or sets to certify whatever their rank.
+    set_scorer, min_size, max_size, random_sets
+        For `gene_sets`. The panel's size is under `panel`, as ``{"max_size": 3}``.
     """
-    check_count("top", top, 0, MOST_TOP)
     if holdout is None:
         raise InputError("Certifying needs a holdout. To rank without one, use `rank_genes`.")
-    panel, certify = _panel_options(panel), one_or_more(certify)
-    priority = None if priority is None else one_or_more(priority)
-    analysis = _analysis(locals())
-    panels = [Panels(study) for study in analysis.studies if panel]
-    tables = [analysis.rank(place, threads) for place in range(len(analysis.kinds[0]))]
-    certificates = []
-    for i, (study, kinds) in enumerate(zip(analysis.studies, analysis.kinds, strict=True)):
-        own: dict[Kind, Any] = {kind: each[i] for kind, each in zip(kinds, tables, strict=True)}
-        own |= {each: each.rank(threads) for each in panels[i : i + 1]}
-        certificates.append(calibration.certify(study, candidates_in(own)))
-    ranked = list(map(analysis.joined, tables))
-    return Certification(
-        ranked[0],
-        None if gene_sets is None else ranked[1],
-        analysis.samples,
-        analysis.joined([*map(calibration.certified_table, certificates)]),
-        analysis.classifiers(certificates),
-        {each.study.samples.classes.protected: each.for_new_samples() for each in panels},
-        None
-        if batch is None
-        else analysis.joined([*map(calibration.errors_by_batch, certificates)]),
+    if gene_sets is None and max_size != _LARGEST_RANKED_SET:
+        raise InputError(
+            "`max_size` limits gene sets, and there are none. To limit the panel, give "
+            f"`panel={{'max_size': {max_size!r}}}`."
+        )
+    columns = SampleColumns(y, where, subject, batch, holdout)
+    sets = None if gene_sets is None else SetOptions(set_scorer, min_size, max_size, random_sets)
+    options = Options(
+        columns.contrast(protected, other, each, priority, names),
+        Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations),
+        genes=GeneOptions(scorer),
+        gene_sets=sets,
+        panel=_panel_options(panel),
+        certify=CertifyOptions(top, one_or_more(certify)),
     )
+    threads = thread_count(threads)
+    analysis = _analysis(cohort_from(X, layer, scale, columns.values), options, gene_sets)
+    panels = analysis.choose_panels(threads)
+    return Certification.of(Outcome(analysis, analysis.rankings(analysis.measure(threads)), panels))
 
 
 def select_panel(
@@ -285,37 +318,33 @@ def select_panel(
     >>> sorted(select_panel(X, y, protected="tumour", size=2).genes)
     [7, 9]
     """
-    given = _defaults(rank_genes) | locals()
-    panels = Panels(_analysis(given | {Panels.section: given}).studies[0])
-    panels.rank(threads)
-    return panels.for_new_samples()
+    columns = SampleColumns(y, where, subject, batch)
+    options = Options(
+        columns.contrast(protected, other),
+        Settings.of(alpha, seed=seed, max_missing=max_missing),
+        panel=PanelOptions.of(size, max_size, include, candidates),
+    )
+    analysis = _analysis(cohort_from(X, layer, scale, columns.values), options)
+    return analysis.choose_panels(thread_count(threads))[0].for_new_samples()
 
 
-def _defaults(function: Any) -> dict[str, Any]:
-    return function.__kwdefaults__
+def _panel_options(panel: Any) -> PanelOptions | None:
+    if isinstance(panel, bool):
+        return PanelOptions.of() if panel else None
+    keys = [each.name for each in fields(PanelOptions)]
+    if not isinstance(panel, Mapping) or not set(panel) <= set(keys):
+        raise InputError(f"panel must be True, False or a dict of {listing(keys)}, not {panel!r}.")
+    return PanelOptions.of(**panel)
 
 
-def _panel_options(panel: Any) -> dict[str, Any]:
-    usual = {
-        key: _defaults(select_panel)[key] for key in ("size", "max_size", "include", "candidates")
-    }
-    if not isinstance(panel, bool) and not (
-        isinstance(panel, Mapping) and set(panel) <= set(usual)
-    ):
-        raise InputError(f"panel must be True, False or a dict of {listing(usual)}, not {panel!r}.")
-    return {} if panel is False else usual | ({} if panel is True else dict(panel))
-
-
-def _analysis(given: dict[str, Any]) -> Analysis:
-    """From all the arguments of a function above."""
-    cohort, named = labelled_cohort(given)
-    options, sets = given | named | {Genes.section: given}, None
-    if (listed := given.get("gene_sets")) is not None:
-        if not isinstance(listed, Mapping) or not listed:
+def _analysis(cohort: Cohort, options: Options, gene_sets: Any = None) -> Analysis:
+    """Checked, and with what it leaves out logged."""
+    sets = None
+    if options.gene_sets:
+        if not isinstance(gene_sets, Mapping) or not gene_sets:
             raise InputError("gene_sets must map names to genes, as `npgene.read_gene_sets` gives.")
-        options[Sets.section] = given | {"scorer": given.get("set_scorer", given["scorer"])}
-        sets = match_sets({"": listed}, cohort.genes, cohort.aliases)
+        sets = match_sets({"": gene_sets}, cohort.genes, cohort.aliases)
     analysis = Analysis(cohort, options, sets).check()
-    for line in (*map(str, (*cohort.notes, *analysis.notes)), *cautions(analysis.studies[0])):
+    for line in (*cohort.notes, *analysis.notes, *cautions(analysis.studies[0])):
         logging.getLogger("npgene").warning("npgene: %s", line)
     return analysis

@@ -1,12 +1,13 @@
 """What `rank_and_certify` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from npgene.errors import InputError
 from npgene.panel.panel import Panel
+from npgene.pipeline.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,26 @@ class Certification:
     classifiers: dict[str, Any]
     panels: dict[str, Panel]  # by protected class
     by_batch: pd.DataFrame | None  # the holdout's errors
+    _recommended: list[Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Certification":
+        options, (genes, *sets) = outcome.analysis.options, outcome.tables
+        panels = {
+            each.study.samples.classes.protected: each.panel.for_new_samples()
+            for each in outcome.conclusions
+            if each.panel
+        }
+        return cls(
+            genes=genes,
+            gene_sets=sets[0] if sets else None,
+            samples=outcome.analysis.samples,
+            certified=outcome.certified,
+            classifiers=outcome.files,
+            panels=panels,
+            by_batch=outcome.by_batch if options.contrast.batches else None,
+            _recommended=outcome.recommended,
+        )
 
     @property
     def panel(self) -> Panel | None:
@@ -28,16 +49,11 @@ class Certification:
 
     def recommended(self, alpha: float | None = None) -> Any:
         """The recommended `Classifier`, or the `Cascade`, at this α or at the lowest with one."""
-        files = self.certified.loc[self.certified["recommended"], "classifier"].dropna()
-        files = [name for name in self.classifiers if name.endswith("_cascade.json")] or files
-        rules = [
-            self.classifiers[name]
-            for name in files
-            if alpha in (None, self.classifiers[name].alpha)
-        ]
-        lowest = [rule for rule in rules if rule.alpha == min(each.alpha for each in rules)]
-        if len(lowest) != 1:
+        if alpha is None:
+            alpha = min((rule.alpha for rule in self._recommended), default=None)
+        rules = [rule for rule in self._recommended if rule.alpha == alpha]
+        if len(rules) != 1:
             raise InputError(
-                f"There are {len(lowest)} such rules. `certified` lists each with its status."
+                f"There are {len(rules)} such rules. `certified` lists each with its status."
             )
-        return lowest[0]
+        return rules[0]

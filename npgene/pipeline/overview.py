@@ -5,10 +5,9 @@ from typing import Any
 import pandas as pd
 
 from npgene.certify.capacity import share_out
-from npgene.certify.reference import holdout_shift
 from npgene.cohort.cohort import Cohort, Note
-from npgene.cohort.contrast import HOLDOUT, RANKING
 from npgene.cohort.gene_sets import GeneSets
+from npgene.cohort.roles import HOLDOUT, RANKING
 from npgene.rank.measured import STATUS_TEXTS, Status
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.study import Study
@@ -27,9 +26,8 @@ def cohort_lines(cohort: Cohort) -> list[str]:
 
 def sample_lines(study: Study) -> list[str]:
     samples, classes = study.samples, study.samples.classes
-    lines = [
-        f"protected: {classes.protected}; other: {classes.other_name or ', '.join(classes.others)}"
-    ]
+    others = classes.other_name or ", ".join(classes.others)
+    lines = [f"protected: {classes.protected}; other: {others}"]
     for role in (RANKING, HOLDOUT):
         if len((units := samples.units(role)).rows):
             merged = f", merged from {len(units.rows):,} rows" if units.merges else ""
@@ -45,18 +43,21 @@ def sample_lines(study: Study) -> list[str]:
 
 
 def cautions(study: Study) -> list[str]:
-    lines = [
-        "zeros are taken for missing values, as in label-free intensities"
-    ] * study.cohort.zeros_missing
+    lines = []
+    for name, cohort in study.cohort.parts_of(study.samples.units(RANKING, HOLDOUT).rows).items():
+        if cohort.reading.zeros_missing:
+            where = f" in {name}" if name else ""
+            lines.append(f"zeros are taken for missing values{where}, as in label-free intensities")
     if study.cells:
         lines.append(
             f"caution: the rows look like cells ({study.cells}). "
             "Without `subject`, errors hold only for these donors."
         )
-    if study.contrast.holdout and not study.changes_platform and (shift := holdout_shift(study)):
+    if study.contrast.holdout and not study.changes_platform and study.holdout_shift:
         lines.append(
-            f"caution: the holdout is shifted from the ranking samples, a typical gene by "
-            f"{shift:.1f} SD. The rules hold for, and will call, only samples like the holdout's."
+            "caution: the holdout is shifted from the ranking samples, a typical gene by "
+            f"{study.holdout_shift:.1f} SD. The rules hold for, and will call, only samples like "
+            "the holdout's."
         )
     return lines
 
@@ -67,21 +68,18 @@ def reach_lines(study: Study, candidates: int) -> list[str]:
     n_ranking, n_holdout = (samples.units(role).sizes[0] for role in (RANKING, HOLDOUT))
     lines = [f"ranking can reach alpha = {settings.smallest_alpha(n_ranking):g}"]
     if n_holdout:
-        lines.append(
-            "certification can reach alpha = "
-            f"{round_up(smallest_alpha(n_holdout, settings.delta)):g}"
-        )
+        reach = round_up(smallest_alpha(n_holdout, settings.delta))
+        lines.append(f"certification can reach alpha = {reach:g}")
     for alpha in settings.alphas:
-        outcome, shares = (
-            "ranked",
-            share_out([n_holdout] * max(candidates, 1), alpha, settings.delta),
-        )
+        shares = share_out([n_holdout] * max(candidates, 1), alpha, settings.delta)
+        outcome = "ranked"
         if n_holdout:
-            outcome += f"; at most {sum(map(bool, shares))} of {candidates} certified"
+            outcome += f"; at most {sum(share > 0 for share in shares)} of {candidates} certified"
         if shares[0]:
             misses = n_holdout - rank_threshold(n_holdout, alpha, shares[0])
             outcome += f"; the recommended rule allows {misses} misses in {n_holdout}"
-        outcome = outcome if settings.resolves(alpha, n_ranking) else "too few samples to rank"
+        if not settings.resolves(alpha, n_ranking):
+            outcome = "too few samples to rank"
         lines.append(f"alpha = {alpha:g}: {outcome}")
     return lines
 

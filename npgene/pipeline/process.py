@@ -4,17 +4,6 @@ import atexit
 import gc
 from pathlib import Path
 
-# The config keys and flags that go to the reader of `expression`.
-READER_KEYS = (
-    "samples",
-    "layer",
-    "sample_column",
-    "feature_column",
-    "value_column",
-    "annotation",
-    "orientation",
-)
-
 
 def collect_rarely() -> None:
     """Spare a short job the search of its libraries for garbage, on import and at exit."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,21 +10,28 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.gene_sets import GeneSets, match_sets
 from npgene.cohort.prepared import Prepared
-from npgene.errors import InputError
 from npgene.rank.details import SETS_IN_FULL, gene_details, set_members
 from npgene.rank.expected import Pack, of_length_one
 from npgene.rank.genes import measure_genes, survey_genes
 from npgene.rank.learned import Learned
 from npgene.rank.measured import Measured, Status
+from npgene.rank.options import CertifyOptions
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.sets import measure_sets
-from npgene.rank.settings import Settings, picked
+from npgene.rank.settings import Settings
 from npgene.rank.study import Study
-from npgene.rank.table import gene_table, set_table
+from npgene.rank.table import chance_table, gene_table, set_table
 from npgene.scorers.normal_scores import normal_scores
-from npgene.scorers.registry import choices, compiled, entry, one_gene_only
+from npgene.scorers.registry import choices, compiled
 
 _MOST_LOOKED_AT = 400  # samples; beyond that a gene's own estimate needs no help
+
+
+class Ranked(NamedTuple):
+    """The ranking of one kind of feature."""
+
+    table: pd.DataFrame
+    chance: pd.DataFrame  # as `chance_table` gives it
 
 
 class Kind(ABC):
@@ -37,7 +44,7 @@ class Kind(ABC):
     study: Study
 
     @abstractmethod
-    def wanted(self, table: pd.DataFrame) -> pd.DataFrame:
+    def wanted(self, table: pd.DataFrame, options: CertifyOptions) -> pd.DataFrame:
         """The rows to certify, with at least `expected_type2_error` and `scorer`."""
 
     @abstractmethod
@@ -52,19 +59,20 @@ class Kind(ABC):
 class RankedKind(Kind):
     """Features that are each measured by themselves, and so can be shared among jobs."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, self.scorer = study, study.options[self.section]["scorer"]
-        if not entry(self.scorer):
-            from npgene.classifiers.learners import make_learner
+    def __init__(self, study: Study, scorer: Any) -> None:
+        self.study, self.scorer = study, scorer
 
-            make_learner(self.scorer, 0)  # refuses what is no learner
+    def wanted(self, table: pd.DataFrame, options: CertifyOptions) -> pd.DataFrame:
+        named = [found for found in map(self.find, options.named) if found is not None]
+        leading = (table["rank"] <= options.top).fillna(False)
+        return table[leading | table["feature"].isin(named)]
 
-    def wanted(self, table: pd.DataFrame) -> pd.DataFrame:
-        options = self.study.options
-        named = [
-            found for name in options.get("certify", ()) if (found := self.find(name)) is not None
-        ]
-        return table[(table["rank"] <= options["top"]).fillna(False) | table["feature"].isin(named)]
+    def ranked(self, measured: Measured) -> Ranked:
+        table = self.table(measured)
+        n_features = len(table) // len(self.study.settings.alphas)
+        return Ranked(
+            table, chance_table(measured, n_features, not self.by_value, self.study.settings)
+        )
 
     def fit(self, scorer: str, X: Floats, other: Bools) -> Any:
         kernel = compiled(scorer, self.section)
@@ -119,12 +127,15 @@ class Genes(RankedKind):
         return gene_details(self.study, table)
 
     def _pack(self, rows: Ints, first_choice: Bools) -> Pack:
-        ranking, cutoff = self.study.adjusted, choices(self.scorer)[0] == "cutoff"
+        """These genes' normal scores, centred, of length 1, and higher in the other class."""
+        ranking = self.study.adjusted
+        cutoff = choices(self.scorer)[0] == "cutoff"
         some = ranking.thinned(_MOST_LOOKED_AT)
         values, other = some.samples_by_genes(rows).T, some.units.other
         scores = normal_scores(values)
         missing = np.isnan(scores)
-        scores[missing], counts = 0, len(other) - np.count_nonzero(missing, axis=1)
+        counts = len(other) - np.count_nonzero(missing, axis=1)
+        scores[missing] = 0
         scores -= (scores.sum(axis=1) / counts.clip(1)).astype(scores.dtype)[:, None]
         scores[missing] = 0
         scores = of_length_one(scores)
@@ -139,16 +150,9 @@ class Genes(RankedKind):
 class Sets(RankedKind):
     name, section, plural = "set", "gene_sets", "gene sets"
 
-    def __init__(self, study: Study, sets: GeneSets) -> None:
-        super().__init__(study)
-        if one_gene_only(self.scorer):
-            raise InputError(
-                f"{self.scorer!r} scores one gene. For gene sets use 'lda' or a learner."
-            )
-        self.sets, self.options = (
-            sets,
-            SetOptions(**picked(SetOptions, study.options[self.section])),
-        )
+    def __init__(self, study: Study, sets: GeneSets, options: SetOptions) -> None:
+        super().__init__(study, options.scorer)
+        self.sets, self.options = sets, options
 
     def measure(
         self, studies: Sequence[Study], threads: int, shard: int = 0, shards: int = 1
@@ -170,7 +174,8 @@ class Sets(RankedKind):
 
     def measure_one(self, genes: Prepared, scorer: Any, settings: Settings) -> Measured:
         names = pd.RangeIndex(genes.shape[0])
-        whole, options = match_sets({"": {"": names}}, names), SetOptions(1, len(names), 0)
+        whole = match_sets({"": {"": names}}, names)
+        options = SetOptions(scorer, min_size=1, max_size=len(names), random_sets=0)
         return measure_sets(genes, names, whole, options, scorer, settings, 1)
 
     def table(self, measured: Measured) -> pd.DataFrame:
@@ -183,6 +188,11 @@ class Sets(RankedKind):
 
 
 def kinds_of(study: Study, sets: GeneSets | None) -> list[RankedKind]:
-    """The kinds whose sections are among the study's options."""
-    genes: list[RankedKind] = [Genes(study)] if Genes.section in study.options else []
-    return genes + ([Sets(study, sets)] if sets else [])
+    """Those that the study's options ask to rank."""
+    options = study.options
+    kinds: list[RankedKind] = []
+    if options.genes:
+        kinds.append(Genes(study, options.genes.scorer))
+    if options.gene_sets and sets:
+        kinds.append(Sets(study, sets, options.gene_sets))
+    return kinds

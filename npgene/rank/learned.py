@@ -16,7 +16,7 @@ from npgene.stats.splits import HELD_OTHER, TRAIN_OTHER, TRAIN_PROTECTED
 class Learned:
     """A fitted learner as a score function: the log odds of the other class.
 
-    In fitting, a missing value takes its gene's mean.
+    In fitting and ranking, a missing value takes its gene's mean.
     """
 
     def __init__(self, learner: Any, X: Floats, other: Bools) -> None:
@@ -28,6 +28,13 @@ class Learned:
             self._model = make_learner(learner, 0).fit(X, other.astype(int))
 
     def score(self, X: Floats) -> Floats:
+        """NaN for a sample with a missing value, as the compiled scorers' functions give."""
+        return np.where(np.isnan(X).any(axis=1), np.nan, self.log_odds(X))
+
+    def fits(self, genes: int) -> bool:
+        return len(self._means) == genes
+
+    def log_odds(self, X: Floats) -> Floats:
         from npgene.classifiers.learners import log_odds
 
         if self._model is None or not len(X):
@@ -64,7 +71,8 @@ def judge_learner(
         if train.any():
             # The values are finite, and the first lane has checked the parameters.
             with config_context(assume_finite=True, skip_parameter_validation=lane > 0):
-                odds = Learned(learner, X[train], roles[train] == TRAIN_OTHER).score(X[held])
+                learned = Learned(learner, X[train], roles[train] == TRAIN_OTHER)
+                odds = learned.log_odds(X[held])
             # Ranks lose nothing as float32, where the odds might.
             ranks = np.unique(np.append(odds, cuts), return_inverse=True)[1]
             scores[held, lane], board.cuts[:, lane] = ranks[:-2], ranks[-2:]

@@ -1,8 +1,8 @@
 """The settings of a ranking, and the α that a cohort's size can resolve."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -24,12 +24,10 @@ from npgene.stats.summary import read_costs
 
 EXPECTED = "expected_type2_error"
 CRITERIA = (EXPECTED, "type2_error", "type2_umbrella", "classical_error", "cost_error", "auc")
-FEWEST_SAMPLES = 10
-RECOMMENDED_SHARE = 0.8  # of δ
+FEWEST_SAMPLES = 10  # of a class, so that each half of a split has five
+# Of δ. It costs the recommended rule about two protected samples, and leaves some for the others.
+RECOMMENDED_SHARE = 0.8
 MOST_SPLITS, MOST_PERMUTATIONS = 1000, 10_000
-
-# A config's keys with one contrast's own among them, or a Python function's arguments.
-Options = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -44,13 +42,24 @@ class Settings:
     permutations: int | str
 
     @classmethod
-    def of(cls, options: Options) -> "Settings":
-        alphas, costs = one_or_more(options["alpha"]), options.get("costs")
+    def of(
+        cls,
+        alpha: float | Sequence[float],
+        delta: float = 0.05,
+        splits: int = 11,
+        seed: int = 0,
+        rank_by: str = EXPECTED,
+        costs: Any = None,
+        max_missing: float = 0.2,
+        permutations: int | str = 0,
+    ) -> "Settings":
+        """From one α or several, and costs as a mapping or a pair."""
+        alphas = one_or_more(alpha)
         for each in alphas or [None]:
             check_probability("alpha", each)
-        given = picked(cls, options)
-        given["costs"] = None if costs is None else read_costs(costs)
-        return cls(tuple(dict.fromkeys(map(float, alphas))), **given)
+        distinct = tuple(dict.fromkeys(map(float, alphas)))
+        pair = None if costs is None else read_costs(costs)
+        return cls(distinct, delta, splits, seed, rank_by, pair, max_missing, permutations)
 
     def __post_init__(self) -> None:
         check_probability("delta", self.delta)
@@ -66,6 +75,7 @@ class Settings:
             raise InputError("Ranking by cost_error needs `costs`, as {protected: 10, other: 1}.")
 
     def permutations_for(self, features: int) -> int:
+        """`auto` gives about 5,000 null errors in all, within limits on noise and on time."""
         if self.permutations == "auto":
             return min(max(math.ceil(5000 / max(features, 1)), 20), 200)
         return int(self.permutations)
@@ -89,24 +99,28 @@ class Settings:
         umbrella = smallest_alpha(held, self.delta) if self.rank_by == "type2_umbrella" else 0
         return round_up(max(1 / (held + 1), umbrella))
 
+    def needed_to_certify(self, alpha: float) -> int:
+        """The fewest protected samples, in all, with which an automatic holdout reaches this α."""
+        return self._fewest_ranked(alpha) + min_sample_size(alpha, RECOMMENDED_SHARE * self.delta)
+
     def holdout_size(self, total: int, label: str) -> int:
         """How many of so many protected samples to hold out, for the smallest α within reach."""
         for alpha in sorted(self.alphas):
-            most = total - max(self.fewest_protected(alpha), FEWEST_SAMPLES)
+            most = total - self._fewest_ranked(alpha)
             if sizes := calibration_sizes(alpha, RECOMMENDED_SHARE * self.delta, most):
                 return min(sizes, key=lambda size: abs(size - total / 2))
 
-        def needed(alpha: float) -> int:
-            ranking = max(self.fewest_protected(alpha), FEWEST_SAMPLES)
-            return ranking + min_sample_size(alpha, RECOMMENDED_SHARE * self.delta)
-
-        reach = next((a / 100 for a in range(1, 51) if needed(a / 100) <= total), None)
+        needed = self.needed_to_certify(alpha)
+        within_reach = [a / 100 for a in range(1, 51) if self.needed_to_certify(a / 100) <= total]
+        raising = f"raise alpha to {within_reach[0]:g}, " if within_reach else ""
         raise InputError(
-            f"Too few samples to certify: alpha = {alpha:g} needs {needed(alpha)} {label!r} "
-            f"samples, and there are {total}. Add {needed(alpha) - total} more, "
-            + (f"raise alpha to {reach:g}, " if reach else "")
-            + "or leave `holdout` out to rank without certifying."
+            f"Too few samples to certify: alpha = {alpha:g} needs {needed} {label!r} samples, and "
+            f"there are {total}. Add {needed - total} more, {raising}or leave `holdout` out to "
+            "rank without certifying."
         )
+
+    def _fewest_ranked(self, alpha: float) -> int:
+        return max(self.fewest_protected(alpha), FEWEST_SAMPLES)
 
     def check_sizes(self, classes: Classes, n_protected: int, n_other: int) -> None:
         """Refuse a cohort too small to rank at any of the α."""
@@ -122,8 +136,3 @@ class Settings:
                 f"{classes.protected!r} samples, and has {n_protected}. "
                 f"They resolve alpha = {self.smallest_alpha(n_protected):g} or more."
             )
-
-
-def picked(cls: Any, options: Options) -> dict[str, Any]:
-    """The options that are fields of a dataclass."""
-    return {field.name: options[field.name] for field in fields(cls) if field.name in options}

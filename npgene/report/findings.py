@@ -1,7 +1,7 @@
 """Everything that the plots and the page say about one contrast, and its one file."""
 
 import json
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -10,11 +10,14 @@ from zipfile import ZipFile
 
 import pandas as pd
 
-from npgene.cohort.contrast import Classes
+from npgene.cohort.cohort import Reading
+from npgene.cohort.contrast import Classes, Contrast, Holdout
 from npgene.errors import InputError
-from npgene.rank.settings import Options, Settings
+from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
+from npgene.rank.set_plan import SetOptions
+from npgene.rank.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Ranking:
     kind: str
     section: str  # of the config, and the name of the table's file
     plural: str
+    scorer: str
     table: pd.DataFrame  # the rows that a page can hold
     ranked: int  # features, at the α that has most
     total: int  # rows in the file
@@ -64,7 +68,8 @@ class PanelFindings:
 class Part:
     """One protected class against its other class."""
 
-    options: Options
+    number: int | None  # if it is one of several
+    settings: Settings
     classes: Classes
     unit: str  # of prepared values
     sizes: dict[str, tuple[int, int]]  # of the two classes, in each role
@@ -74,16 +79,12 @@ class Part:
     features: list[Shown]
     batches: pd.DataFrame | None  # the classes' sizes in each
     by_batch: pd.DataFrame | None  # the holdout's errors in each
-    moved: bool  # the rules were moved to the holdout's platform
-
-    @cached_property
-    def settings(self) -> Settings:
-        return Settings.of(self.options)
+    moved: bool  # the rules were aligned to the holdout's platform
 
     @property
     def prefix(self) -> str:
         """Of the names of its plots."""
-        return f"class{self.options['part'][0] + 1}_" if "part" in self.options else ""
+        return "" if self.number is None else f"class{self.number + 1}_"
 
     @property
     def criterion(self) -> str:
@@ -106,13 +107,23 @@ class Part:
 
 
 @dataclass(frozen=True)
+class CascadeFindings:
+    alpha: float
+    file: str
+    classes: list[str]
+    confusion: list[list[int]]  # on the holdout: true classes × calls
+
+
+@dataclass(frozen=True)
 class Findings:
     """Stored as a zip of its `format`, findings.json and a Parquet file per table."""
 
+    name: str  # of the contrast
     options: Options
+    readings: dict[str, Reading]  # of each of several cohorts, or of the one named ""
     lines: dict[str, list[str]]  # what was read and left out
     parts: list[Part]
-    cascades: list[dict[str, Any]]  # `alpha`, `file`, `classes` and the holdout's `confusion`
+    cascades: list[CascadeFindings]
     collections: list[str]
 
     def save(self, path: Path) -> None:
@@ -120,11 +131,10 @@ class Findings:
 
             def stored(part: Any) -> Any:
                 if is_dataclass(part):
-                    return {
-                        "class": type(part).__name__,
-                        "fields": {k: getattr(part, k) for k in part.__dataclass_fields__},
-                    }
-                archive.writestr(name := f"{len(archive.filelist)}.parquet", part.to_parquet())
+                    values = {each.name: getattr(part, each.name) for each in fields(part)}
+                    return {"class": type(part).__name__, "fields": values}
+                name = f"{len(archive.filelist)}.parquet"
+                archive.writestr(name, part.to_parquet())
                 return {"class": "DataFrame", "fields": {"name": name}}
 
             archive.writestr("findings.json", json.dumps(self, default=stored))
@@ -135,9 +145,7 @@ class Findings:
         with ZipFile(path) as archive:
             if archive.read("format") != str(FORMAT).encode():
                 raise InputError(f"{path} is from another npgene version. Delete it and run again.")
-            makers: dict[str, Any] = {
-                c.__name__: c for c in (cls, Part, PanelFindings, Ranking, Shown, Classes)
-            }
+            makers: dict[str, Any] = {each.__name__: each for each in _STORED}
             makers["DataFrame"] = lambda name: pd.read_parquet(BytesIO(archive.read(name)))
 
             def made(part: dict[str, Any]) -> Any:
@@ -145,6 +153,12 @@ class Findings:
                 return makers[part["class"]](**part["fields"]) if ours else part
 
             return json.loads(archive.read("findings.json"), object_hook=made)
+
+
+_STORED = (
+    *(Findings, CascadeFindings, Part, PanelFindings, Ranking, Shown, Classes, Reading),
+    *(Options, Contrast, Holdout, Settings, GeneOptions, SetOptions, PanelOptions, CertifyOptions),
+)
 
 
 def names_of(rows: pd.DataFrame) -> list[str]:

@@ -1,111 +1,132 @@
-"""From a study's tables and certificates to its part of the findings."""
+"""From what was concluded about each protected class to its part of the findings."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from npgene.arrays import Bools, Floats
 from npgene.certify.calibration import Certificate, certified_table, errors_by_batch
-from npgene.certify.candidates import Candidate, Feature
-from npgene.cohort.contrast import HOLDOUT, RANKING
-from npgene.cohort.scales import SCALES
+from npgene.certify.candidates import Feature
+from npgene.certify.conclusion import Conclusion
+from npgene.cohort.roles import HOLDOUT, RANKING
 from npgene.panel.panel import Panels
-from npgene.rank.kinds import Kind, RankedKind
+from npgene.rank.kinds import Kind, Ranked, RankedKind
 from npgene.rank.measured import losses
-from npgene.rank.study import Study
 from npgene.report.findings import PanelFindings, Part, Ranking, Shown
-from npgene.scorers.registry import entry
+from npgene.scorers.registry import entry, name_of
+from npgene.stats.band import coarse_band
 
-_MOST_SHOWN, _MOST_POINTS = 24, 400
+# Limits on the size of a page, which `benchmarks.large` shows. It holds so many rows of a table's
+# first class and α, and so many of the rest together.
+_FIRST_ROWS, _FURTHER_ROWS, _FEWEST_ROWS = 100_000, 60_000, 200
+_MOST_SHOWN, _MOST_POINTS = 24, 400  # features, and samples or steps of each
 
 
-def part_of(
-    study: Study,
-    tables: dict[Kind, pd.DataFrame],
-    chances: list[pd.DataFrame],
-    candidates: list[Candidate],
-    certificates: list[Certificate],
-    most_rows: tuple[int, int],
-) -> Part:
-    """`most_rows` limits each table at its first α, and at the others."""
-    kinds, batched = list(tables), "batch" in study.samples.table
-    first = [each.candidate.feature for each in certificates if each.recommended]
-    features = dict.fromkeys(
-        [*first, *(c.feature for c in sorted(candidates, key=lambda c: c.rank))]
-    )
-    shown = [
-        _shown(feature, [each for each in certificates if each.candidate.feature is feature])
-        for feature in sorted(
-            list(features)[:_MOST_SHOWN], key=lambda f: (f not in first, kinds.index(f.kind))
-        )
+def parts_of(conclusions: list[Conclusion]) -> list[Part]:
+    further_tables = len(conclusions) * len(conclusions[0].study.settings.alphas) - 1
+    further = max(_FURTHER_ROWS // max(further_tables, 1), _FEWEST_ROWS)
+    return [
+        _part(conclusion, further if i else _FIRST_ROWS, further)
+        for i, conclusion in enumerate(conclusions)
     ]
-    rankings = []
-    for kind, chance in zip((k for k in kinds if isinstance(k, RankedKind)), chances, strict=True):
-        table = tables[kind]
-        most = np.where(table["alpha"] == table["alpha"].iloc[0], *most_rows)
-        kept = table[table.groupby("alpha").cumcount() < most].reset_index(drop=True)
-        sizes = int(table["rank"].fillna(0).max()), len(table)
-        rankings.append(
-            Ranking(kind.name, kind.section, kind.plural, kept, *sizes, chance, kind.details(kept))
-        )
+
+
+def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
+    study, certificates = conclusion.study, conclusion.certificates
+    batched = "batch" in study.samples.table
     certified = certified_table(certificates).assign(
         genes=[study.cohort.labels(each.candidate.feature.rows) for each in certificates],
         n=[int((~each.held.other).sum()) for each in certificates],
         m=[int(each.held.other.sum()) for each in certificates],
     )
     return Part(
-        study.options,
-        study.samples.classes,
-        SCALES[study.preparation.scale if certificates else study.scale].unit,
-        {role: study.samples.units(role).sizes for role in (RANKING, HOLDOUT)},
-        rankings,
-        next((_panel(kind) for kind in kinds if isinstance(kind, Panels)), None),
-        certified.astype({"recommended": bool}),
-        shown,
-        study.samples.by_batch() if batched else None,
-        errors_by_batch(certificates) if batched and certificates else None,
-        bool(certificates) and study.changes_platform,
+        number=study.number,
+        settings=study.settings,
+        classes=study.samples.classes,
+        unit=study.holdout.matrix.unit if certificates else study.ranking.unit,
+        sizes={role: study.samples.units(role).sizes for role in (RANKING, HOLDOUT)},
+        rankings=[
+            _ranking(kind, ranked, first_rows, further_rows)
+            for kind, ranked in conclusion.rankings.items()
+        ],
+        panel=_panel(conclusion.panel) if conclusion.panel else None,
+        certified=certified.astype({"recommended": bool}),
+        features=[_shown(feature, certificates) for feature in _features_to_show(conclusion)],
+        batches=study.samples.by_batch() if batched else None,
+        by_batch=errors_by_batch(certificates) if batched and certificates else None,
+        moved=bool(certificates) and study.changes_platform,
     )
+
+
+def _ranking(kind: RankedKind, ranked: Ranked, first_rows: int, further_rows: int) -> Ranking:
+    table = ranked.table
+    most = np.where(table["alpha"] == table["alpha"].iloc[0], first_rows, further_rows)
+    kept = table[table.groupby("alpha").cumcount() < most].reset_index(drop=True)
+    return Ranking(
+        kind=kind.name,
+        section=kind.section,
+        plural=kind.plural,
+        scorer=name_of(kind.scorer),
+        table=kept,
+        ranked=int(table["rank"].fillna(0).max()),
+        total=len(table),
+        chance=ranked.chance,
+        details=kind.details(kept),
+    )
+
+
+def _features_to_show(conclusion: Conclusion) -> list[Feature]:
+    """The recommended ones, and then the best of the rest, kind by kind."""
+    first = [each.candidate.feature for each in conclusion.certificates if each.recommended]
+    by_rank = [each.feature for each in sorted(conclusion.candidates, key=lambda c: c.rank)]
+    features = list(dict.fromkeys(first + by_rank))[:_MOST_SHOWN]
+    kinds: list[Kind | None] = [*conclusion.rankings, conclusion.panel]
+    return sorted(features, key=lambda each: (each not in first, kinds.index(each.kind)))
 
 
 def _panel(kind: Panels) -> PanelFindings:
     study, function = kind.study, kind.panel.function
     held = bool(study.contrast.holdout) and not study.changes_platform
-    matrix = (study.holdout if held else study.ranking).thinned(_MOST_POINTS)
+    matrix = (study.holdout.matrix if held else study.ranking).thinned(_MOST_POINTS)
     values = matrix.samples_by_genes(kind.rows("panel"))
     order = np.argsort(function.score(values), kind="stable")
-    shares = ((values - function.low) / (function.high - function.low).clip(1e-12)).clip(0, 1)[
-        order
-    ]
+    widths = (function.high - function.low).clip(1e-12)
+    shares = ((values[order] - function.low) / widths).clip(0, 1).round(2)
     other = matrix.units.other[order]
-    heat = [shares[which].T.round(2).tolist() for which in (~other, other)]
+    heat = [shares[~other].T.tolist(), shares[other].T.tolist()]
     return PanelFindings(kind.panel.members, kind.panel.curve, heat, held)
 
 
 def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
     """Values come from the holdout. Without one a set has none: its scores would flatter it."""
-    units = feature.kind.study.ranking.units
-    by_value = feature.kind.by_value and all(c.intervals for c in certificates if c.band)
+    study = feature.kind.study
+    own = [each for each in certificates if each.candidate.feature is feature]
+    calibrated = [each.calibrated for each in own if each.calibrated]
+    by_value = feature.kind.by_value and all(each.intervals for each in calibrated)
     values: list[list[float]] = []
-    if certificates:
-        held = certificates[0].held
-        values = _by_class(held.values if by_value else held.scores, held.other)
+    if own and by_value:
+        gene = study.holdout.matrix.samples_by_genes(feature.rows)[:, 0]
+        values = _by_class(gene[own[0].held.units], own[0].held.other)
+    elif own:
+        values = _by_class(own[0].held.scores, own[0].held.other)
     elif by_value:
-        values = _by_class(feature.values()[:, 0], units.other)
-    shown = Shown(_name(feature), feature.kind.plural, _curve(feature), values, by_value, [])
-    for each in certificates:
-        if each.band:
-            band = [array.tolist() for array in (each.band.alpha, each.band.lower, each.band.upper)]
-            region = each.intervals or [(-np.inf, each.threshold)]
-            shown.certified.append({"alpha": each.candidate.alpha, "region": region, "band": band})
-    return shown
+        values = _by_class(feature.values()[:, 0], study.ranking.units.other)
 
-
-def _name(feature: Feature) -> str:
-    return (
-        feature.kind.study.cohort.labels(feature.rows)[0] if feature.kind.by_value else feature.name
-    )
+    certified: list[dict[str, Any]] = []
+    for each in calibrated:
+        rule, (protected, others) = each.classifier, own[0].held.by_class
+        names = rule.classes.protected, rule.classes.other
+        band = coarse_band(np.sort(protected), others, rule.own_delta, names, _MOST_POINTS)
+        certified.append(
+            {
+                "alpha": rule.alpha,
+                "region": each.intervals or [(-np.inf, rule.threshold)],
+                "band": [band.alpha.tolist(), band.lower.tolist(), band.upper.tolist()],
+            }
+        )
+    name = study.cohort.labels(feature.rows)[0] if feature.kind.by_value else feature.name
+    return Shown(name, feature.kind.plural, _curve(feature), values, by_value, certified)
 
 
 def _curve(feature: Feature) -> tuple[list[float], list[float]]:
@@ -115,18 +136,17 @@ def _curve(feature: Feature) -> tuple[list[float], list[float]]:
     settings = replace(kind.study.settings, rank_by="type2_error", permutations=0)
     lowest = settings.smallest_alpha(kind.study.ranking.units.sizes[0])
     alphas = np.geomspace(max(lowest, min(0.01, *settings.alphas)), max(0.5, *settings.alphas), 24)
-    settings, genes = (
-        replace(settings, alphas=tuple(alphas)),
-        kind.study.adjusted.excerpt(feature.rows),
-    )
+    settings = replace(settings, alphas=tuple(alphas))
     scorer = feature.scorer if entry(feature.scorer) else kind.scorer
-    return alphas.tolist(), losses(kind.measure_one(genes, scorer, settings).criteria, settings)[
-        0
-    ].tolist()
+    measured = kind.measure_one(kind.study.adjusted.excerpt(feature.rows), scorer, settings)
+    return alphas.tolist(), losses(measured.criteria, settings)[0].tolist()
 
 
 def _by_class(values: Floats, other: Bools) -> list[list[float]]:
     """Each class's values; evenly spaced order statistics, where there are too many to draw."""
-    classes = [np.sort(values[which & ~np.isnan(values)]) for which in (~other, other)]
-    places = [np.linspace(0, len(each) - 1, min(len(each), _MOST_POINTS)) for each in classes]
-    return [each[at.round().astype(int)].tolist() for each, at in zip(classes, places, strict=True)]
+    shown = []
+    for members in (~other, other):
+        ordered = np.sort(values[members & ~np.isnan(values)])
+        places = np.linspace(0, len(ordered) - 1, min(len(ordered), _MOST_POINTS))
+        shown.append(ordered[places.round().astype(int)].tolist())
+    return shown

@@ -14,7 +14,6 @@ from npgene.report import summary
 from npgene.report.findings import Findings, Part, Ranking, names_of
 from npgene.report.templating import environment
 from npgene.scorers.registry import SCORERS
-from npgene.stats.order_statistics import min_sample_size
 
 _TYPES = {".png": "image/png", ".pdf": "application/pdf", ".svg": "image/svg+xml"}
 
@@ -31,9 +30,9 @@ def render_page(findings: Findings, plots: Path) -> str:
     packed = gzip.compress(_json(data).encode(), 4, mtime=0)
     return pages.get_template("report.html").render(
         findings=findings,
-        config=findings.options,
+        options=findings.options,
+        contrast=findings.options.contrast,
         summary=summary,
-        min_sample_size=min_sample_size,
         files={file.name: _address(file) for file in plots.iterdir() if file.suffix in _TYPES},
         data=base64.b64encode(packed).decode(),
         version=__version__,

@@ -1,12 +1,24 @@
 """A fitted scorer, as a function of samples × genes that is higher for the other class."""
 
+from typing import Any
+
+import msgspec
 import numpy as np
-from msgspec import Struct
 
 from npgene.arrays import Floats
 
 
-class Knots(Struct, frozen=True, tag_field="form", tag="knots"):
+class Arrays(msgspec.Struct, frozen=True, eq=False):
+    """A record that holds arrays, and is equal to one of its type with the same numbers."""
+
+    def __eq__(self, other: Any) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        ours, theirs = msgspec.structs.astuple(self), msgspec.structs.astuple(other)
+        return all(map(np.array_equal, ours, theirs))
+
+
+class Knots(Arrays, frozen=True, tag_field="form", tag="knots"):
     """One gene's score: straight between the knots, and level beyond them."""
 
     values: np.ndarray
@@ -20,13 +32,8 @@ class Knots(Struct, frozen=True, tag_field="form", tag="knots"):
         rising = bool((np.diff(self.values) > 0).all())
         return genes == 1 and len(self.values) == len(self.scores) > 0 and rising
 
-    def moved(self, shift: Floats, gain: Floats) -> "Knots":
-        """The function that gives `shift + gain * x` the score of x."""
-        values, first = np.unique(shift + gain * self.values, return_index=True)
-        return Knots(values, self.scores[first])
 
-
-class Weights(Struct, frozen=True, tag_field="form", tag="weights"):
+class Weights(Arrays, frozen=True, tag_field="form", tag="weights"):
     """A weighted sum of genes, plus an offset."""
 
     weights: np.ndarray
@@ -42,11 +49,8 @@ class Weights(Struct, frozen=True, tag_field="form", tag="weights"):
     def fits(self, genes: int) -> bool:
         return len(self.weights) == genes > 0
 
-    def moved(self, shift: Floats, gain: Floats) -> "Weights":
-        return Weights(self.weights / gain, float(self.offset - self.weights / gain @ shift))
 
-
-class Clipped(Struct, frozen=True, tag_field="form", tag="clipped"):
+class Clipped(Arrays, frozen=True, tag_field="form", tag="clipped"):
     """A weighted sum of genes, each first brought within its `low` and `high`."""
 
     weights: np.ndarray
@@ -57,10 +61,8 @@ class Clipped(Struct, frozen=True, tag_field="form", tag="clipped"):
 
     def score(self, X: Floats) -> Floats:
         present = np.isfinite(X)
-        values = np.where(
-            present, np.clip(np.asarray(X, np.float64), self.low, self.high), self.fill
-        )
-        total = Weights(self.weights, 0.0).score(values)
+        clipped = np.clip(np.asarray(X, np.float64), self.low, self.high)
+        total = Weights(self.weights, 0.0).score(np.where(present, clipped, self.fill))
         return np.where((~present).sum(axis=1) > self.most_missing, np.nan, total)
 
     def fits(self, genes: int) -> bool:
@@ -70,11 +72,6 @@ class Clipped(Struct, frozen=True, tag_field="form", tag="clipped"):
             and bool((self.low <= self.high).all())
             and 0 <= self.most_missing < genes
         )
-
-    def moved(self, shift: Floats, gain: Floats) -> "Clipped":
-        """Its scores differ from the original's by a constant."""
-        low, high, fill = (shift + gain * each for each in (self.low, self.high, self.fill))
-        return Clipped(self.weights / gain, low, high, fill, self.most_missing)
 
 
 ScoreFunction = Knots | Weights | Clipped

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,19 +8,25 @@ import yaml
 from scipy import sparse
 
 from npgene import InputError
-from npgene.cohort.contrast import HOLDOUT, RANKING, Contrast, assign
+from npgene.cohort.cohort import Reading
+from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.in_memory import cohort_from
 from npgene.cohort.labels import Labels
 from npgene.cohort.matrix import dense
 from npgene.cohort.prepared import Prepared
+from npgene.cohort.roles import HOLDOUT, RANKING, assign
+from npgene.rank.holdout import draw_from_two
+from npgene.rank.settings import Settings
 
 
 def assigned(X=None, scale="other", **columns):
-    options = {key: columns.pop(key) for key in ("other", "where", "holdout") if key in columns}
+    options = {key: columns.pop(key) for key in ("other", "where") if key in columns}
+    held, draw = columns.pop("held", None), columns.pop("draw", None)
     X = np.ones((len(columns["y"]), 1)) if X is None else X
-    cohort = cohort_from(X, None, "counts" if scale == "counts" else None, columns)
+    cohort = cohort_from(X, None, "other", columns)
+    cohort = replace(cohort, reading=Reading(scale), totals=np.nansum(dense(X), axis=1))
     contrast = Contrast("y", "a", subject="who" if "who" in columns else None, **options)
-    return cohort, assign(cohort, contrast, scale, 0, None)
+    return cohort, assign(cohort, contrast, held, draw)
 
 
 @pytest.mark.parametrize(
@@ -58,14 +67,14 @@ def test_every_sample_has_a_role():
 def test_a_holdout_is_stratified_and_keeps_subjects_whole():
     who = np.r_[0:20, 0:20, 20:30, 30:60].repeat(2)
     y = np.repeat(list("abab"), [40, 40, 20, 60])
-    _, samples = assigned(y=y, who=who, holdout={"fraction": 0.3})
+    draw = partial(draw_from_two, Holdout(fraction=0.3), Settings.of(0.1))
+    _, samples = assigned(y=y, who=who, draw=draw)
     assert samples.units(HOLDOUT).sizes == (6 + 3, 6 + 9)
     assert (samples.table.groupby(who)["role"].nunique() == 1).all()
 
 
 def test_a_subject_of_the_named_cohort_is_kept_out_of_the_ranking():
-    holdout = {"column": "site", "value": "v"}
-    _, samples = assigned(y=list("abab"), site=list("vddd"), who=list("1123"), holdout=holdout)
+    _, samples = assigned(y=list("abab"), who=list("1123"), held=np.arange(4) == 0)
     assert samples.table["role"].tolist() == [
         HOLDOUT,
         "subject is in the holdout",
@@ -141,7 +150,7 @@ def test_rows_of_one_subject_and_class_are_merged_before_normalising(convert, mi
     X = pd.DataFrame(rng.poisson(2, (40, 9)) * 1.0).mask(rng.random((40, 9)) < missing)
     keys = {"y": rng.choice(list("ab"), 40), "who": rng.integers(0, 9, 40)}
     cohort, samples = assigned(convert(X.to_numpy()), scale, **keys)
-    block = Prepared(cohort, samples.units(RANKING), scale).read(slice(0, 9))
+    block = Prepared(cohort, samples.units(RANKING)).read(slice(0, 9))
 
     groups = list(keys.values())
     expected = X.groupby(groups, sort=False).mean()

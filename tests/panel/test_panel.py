@@ -134,3 +134,22 @@ def test_the_estimator_chooses_the_same_genes_and_serves_as_a_learner():
     assert (
         NPClassifier("panel", **OPTIONS, random_state=0).fit(X, y).predict(new) == y
     ).mean() > 0.8
+
+
+def test_the_estimator_uses_its_seed_of_any_integer_type_and_its_alpha():
+    def curve(**options):
+        return PanelClassifier(max_size=3, **OPTIONS | options).fit(*cohort()).curve_
+
+    assert_frame_equal(curve(random_state=np.int64(3)), curve(random_state=3))
+    assert not curve(random_state=np.int64(3)).equals(curve(random_state=0))
+    assert_frame_equal(curve(), select_panel(*cohort(), **OPTIONS, max_size=3).curve)
+    assert (curve(alpha=0.3)["expected_type2_error"] < curve()["expected_type2_error"]).all()
+
+
+def test_a_panel_scores_only_what_predict_would_call():
+    X, y = cohort()
+    panel = select_panel(X, y, **OPTIONS)
+    with pytest.raises(InputError, match="another scale"):
+        panel.score(2**X)
+    X.iloc[0] = 2 ** X.iloc[0]
+    assert np.isnan(panel.score(X)).tolist() == [True] + [False] * 239

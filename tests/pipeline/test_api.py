@@ -1,6 +1,9 @@
+import re
+
 import anndata
 import numpy as np
 import pandas as pd
+import pytest
 from pandas.testing import assert_frame_equal
 
 import npgene
@@ -23,3 +26,21 @@ def test_other_and_where_choose_samples_as_a_subset_would():
         by_mask = rank(X, y, *sets, other=["Normal"], where=obs["site"] == "A", **options)
         assert_frame_equal(by_name, expected)
         assert_frame_equal(by_mask, expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"priority": ["Tumour", "Polyp", "Normal"], "delta": 1.5}, "delta must be a number"),
+        ({"each": True, "other": "Normal"}, "`other` needs `protected`"),
+        ({"each": True, "names": {"other": "rest"}}, "`names` needs `protected`"),
+        ({"protected": "Tumour", "names": {"grave": "x"}}, "`names` must be like"),
+        ({"protected": "Tumour", "max_size": 3}, "give `panel={'max_size': 3}`"),
+        ({"protected": "Tumour", "panel": {"size": 0}}, "size, unless it is 'auto'"),
+        ({"protected": "Tumour", "scale": "tpm"}, "`scale` must be one of"),
+    ],
+)
+def test_an_option_that_cannot_be_followed_is_refused(options, message):
+    X, y = cohort()
+    with pytest.raises(npgene.InputError, match=re.escape(message)):
+        npgene.rank_and_certify(X, y.mask(np.arange(160) < 50, "Polyp"), alpha=0.3, **options)

@@ -1,5 +1,6 @@
 import inspect
 import re
+from dataclasses import asdict
 
 import pytest
 import yaml
@@ -7,7 +8,8 @@ import yaml
 import npgene
 from npgene.pipeline.config import load_config
 from npgene.pipeline.process import bundled
-from npgene.rank.settings import CRITERIA
+from npgene.rank.options import PanelOptions
+from npgene.rank.settings import CRITERIA, Settings
 
 SCHEMA = yaml.safe_load(bundled("workflow/schemas/config.schema.yaml").read_text())["properties"]
 LEAST = "expression: x.tsv\nscale: log\ncontrasts:\n  c: {column: t, protected: 1}\n"
@@ -36,10 +38,12 @@ def test_python_has_the_schemas_defaults(load):
         "certify": (),
     }
     shared |= config["gene_sets"] | config["genes"] | {"set_scorer": config["gene_sets"]["scorer"]}
-    for function in (npgene.rank_genes, npgene.rank_gene_sets, npgene.rank_and_certify):
+    assert asdict(PanelOptions.of()) == config["panel"] | {"candidates": None}
+    functions = npgene.rank_genes, npgene.rank_markers, npgene.rank_gene_sets, Settings.of
+    for function in (*functions, npgene.rank_and_certify):
         expected = shared | (config["gene_sets"] if function is npgene.rank_gene_sets else {})
         for name, parameter in inspect.signature(function).parameters.items():
-            if name in expected and name != "gene_sets":
+            if name in expected and name != "gene_sets" and parameter.default != parameter.empty:
                 assert parameter.default == expected[name], name
 
 

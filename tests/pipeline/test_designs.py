@@ -26,9 +26,7 @@ def test_adjusted_values_are_a_linear_models_residuals_of_normal_scores():
     rng = np.random.default_rng(0)
     batch, X = rng.integers(0, 3, 90), rng.poisson(4, (90, 3)).astype(float)
     other, X[5, 1], rows = rng.random(90) < 0.2 + 0.3 * batch, np.nan, np.arange(90)
-    found = Adjusted(
-        cohort_from(X, None, "other", {}), Units(rows, rows, other, rows, batch), "other"
-    )
+    found = Adjusted(cohort_from(X, None, "other", {}), Units(rows, rows, other, rows, batch))
     grouped = pd.DataFrame(X).groupby(batch)
     scores = stats.norm.ppf((grouped.rank() - 0.5) / grouped.transform("count"))
     for ours, gene in zip(found.read(slice(0, 3)), scores.T, strict=True):
@@ -152,6 +150,25 @@ def test_a_cascade_is_one_classifier_with_a_full_confusion_matrix(tmp_path):
     )
     with pytest.raises(InputError, match="'A' is too small a class for its place in `priority`"):
         npgene.rank_and_certify(X[100:], y[100:], priority=list("ABC"), alpha=0.1)
+
+
+def test_a_cascade_is_calibrated_whole():
+    rule = npgene.rank_and_certify(*designs.subtypes(0), priority=list("ABC"), alpha=0.1, top=0)
+    (X, y), (new, truth) = designs.subtypes(1), designs.subtypes(2, 1000)
+    moved = npgene.calibrate(rule.recommended(), 3 * X + 20, y)
+    assert (moved.delta, [step.delta for step in moved.steps]) == (0.05, [0.025, 0.025])
+    assert (moved.predict(3 * new + 20, truth).performance.understated < 0.1).all()
+    with pytest.raises(InputError, match="takes no `protected`"):
+        moved.predict(3 * X + 20, y, protected="A")
+
+
+def test_a_moved_genes_rule_is_worded_in_the_new_platforms_values():
+    rule = npgene.rank_and_certify(*logs(), **OPTIONS, panel=False).recommended()
+    X, y = logs(seed=1)
+    moved = npgene.calibrate(rule, 3 * X + 20, y)
+    cut = float(moved.rule.removeprefix("Tumour when g0 ≥ "))
+    calls = moved.predict(3 * X + 20).calls["call"]
+    assert (calls == "Tumour").tolist() == (3 * X["g0"] + 20 >= cut).tolist()
 
 
 def test_a_duplicate_is_refused_in_a_batch_that_lacks_the_first_class():

@@ -91,7 +91,7 @@ def test_the_cascade_calls_the_four_subtypes(demo):
         and (found.understated < 0.2).all()
     )
     shown = Findings.load(demo / "results/.work/contrasts/subtypes/findings.zip").cascades[0]
-    assert shown["confusion"] == found.confusion.to_numpy().tolist()
+    assert shown.confusion == found.confusion.to_numpy().tolist()
 
 
 def test_provenance(demo):

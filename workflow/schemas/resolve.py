@@ -103,11 +103,11 @@ def candidates_file(config: Mapping[str, Any]) -> list[str]:
 
 def options_of(config: Mapping[str, Any], contrast: str) -> dict[str, Any]:
     """The config with one contrast's own keys among the rest."""
-    own = {"name": contrast, "max_missing": config["genes"]["max_missing"]}
-    own["batches"] = ["cohort"] * ("cohorts" in config) + [
-        config[key] for key in ["batch"] if key in config
-    ]
-    return {"scale": "other", **config, **config["contrasts"][contrast], **own}
+    batches = ["cohort"] if "cohorts" in config else []
+    if "batch" in config:
+        batches.append(config["batch"])
+    own = {"name": contrast, "max_missing": config["genes"]["max_missing"], "batches": batches}
+    return {**config, **config["contrasts"][contrast], **own}
 
 
 def label_columns(config: Mapping[str, Any]) -> list[str]:

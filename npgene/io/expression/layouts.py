@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
-from npgene.cohort.cohort import Cohort
+from npgene.cohort.cohort import Cohort, Reading
 from npgene.errors import InputError
 from npgene.io import files
 from npgene.io.archives import files_in, unpacked
@@ -72,6 +72,7 @@ def read_cohort(
     annotation: Path | None = None,
     values: str = "other",
     orientation: str | None = None,
+    like: Reading | None = None,
     known_genes: Collection[str] = (),
     label_columns: Collection[str] = (),
     store: Path | None = None,
@@ -95,6 +96,9 @@ def read_cohort(
         A file of symbols for the genes, or of genes for the transcripts.
     orientation
         For a plain table: `genes_in_rows` or `genes_in_columns`.
+    like
+        How a rule's own cohort was read. Its layer and value column are the defaults, in a file
+        that has such a choice.
     known_genes
         Names that the file should hold. They choose among its columns of gene identifiers and,
         without a sheet, settle the orientation.
@@ -112,6 +116,9 @@ def read_cohort(
         _new_folder(Path(store).absolute()) if store else nullcontext() as folder,
         unpacked(Path(expression), folder) as path,
     ):
+        if like:
+            value_column = value_column or like.value_column
+            layer = layer or (like.layer if files.kind_of(path) in LAYERED else None)
         request = Request(
             path=path,
             sheet=None if samples is None else read_sheet(Path(samples), sample_column, notes),
@@ -139,7 +146,8 @@ def _collect(request: Request, store: Path | None) -> Cohort:
     matrix, totals, more_notes = collector.finish()
     genes, aliases = name_genes(axes.identifiers, request)
     notes = (*request.notes, *more_notes)
-    cohort = Cohort(matrix, genes, axes.samples, totals, aliases, notes)
+    reading = Reading(request.scale, request.layer, request.value_column or axes.value_column)
+    cohort = Cohort(matrix, genes, axes.samples, totals, aliases, notes, reading)
     if isinstance(matrix, StoredMatrix):
         describe_store(cohort, matrix)
     return cohort

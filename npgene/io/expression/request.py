@@ -85,3 +85,4 @@ class Axes:
 
     identifiers: Columns  # of the genes: the column in use first, then any others
     samples: pd.DataFrame
+    value_column: str | None = None  # if the values themselves decided which to take

@@ -8,14 +8,12 @@ import pandas as pd
 from npgene.panel.panel import Panels, PanelTables
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.job import Files, log
-from npgene.pipeline.steps.prepare import with_candidates
-from npgene.pipeline.steps.shared import load_analysis, save_tsv
-from npgene.rank.settings import Options
+from npgene.pipeline.steps.shared import Keys, load_analysis, save_tsv
 
 
-def select(inputs: Files, outputs: Files, options: Options) -> None:
-    analysis = load_analysis(inputs, with_candidates(options))
-    panels = [Panels(study).panel for study in analysis.studies]
+def select(inputs: Files, outputs: Files, options: Keys, threads: int) -> None:
+    analysis = load_analysis(inputs, options)
+    panels = [each.panel for each in analysis.choose_panels(threads)]
     log.info("panels of %s genes", ", ".join(str(len(panel.genes)) for panel in panels))
     save_tsv(analysis.joined([panel.members for panel in panels]), outputs.members)
     save_tsv(analysis.joined([panel.curve for panel in panels]), outputs.curve)
@@ -24,9 +22,9 @@ def select(inputs: Files, outputs: Files, options: Options) -> None:
 
 
 def load_panels(path: Path, analysis: Analysis) -> list[Panels]:
-    return [
-        Panels(study, PanelTables(pd.DataFrame(members), pd.DataFrame(curve), most_missing))
-        for study, (members, curve, most_missing) in zip(
-            analysis.studies, json.loads(path.read_text()), strict=True
-        )
-    ]
+    panels = []
+    for study, stored in zip(analysis.studies, json.loads(path.read_text()), strict=True):
+        members, curve, most_missing = stored
+        tables = PanelTables(pd.DataFrame(members), pd.DataFrame(curve), most_missing)
+        panels.append(Panels(study, tables))
+    return panels

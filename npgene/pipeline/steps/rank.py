@@ -2,34 +2,27 @@
 
 from npgene.pipeline.job import Files, log, log_lines
 from npgene.pipeline.overview import status_lines
-from npgene.pipeline.steps.shared import load_analysis, save_tsv
+from npgene.pipeline.steps.shared import Keys, load_analysis, save_tsv
 from npgene.rank.measured import Measured, load_measured, save_measured
-from npgene.rank.settings import Options
-from npgene.rank.table import chance_table
 
 
 def rank(
-    inputs: Files, outputs: Files, options: Options, shard: str, shards: int, threads: int
+    inputs: Files, outputs: Files, options: Keys, shard: str, shards: int, threads: int
 ) -> None:
     analysis = load_analysis(inputs, options)
-    (kind,) = analysis.kinds[0]
-    parts = kind.measure(analysis.studies, threads, int(shard), shards)
-    log.info("%d %s, %d permutations", len(parts[0].null), kind.plural, parts[0].null.shape[1])
-    save_measured(parts, outputs.shard)
+    (by_study,) = analysis.measure(threads, int(shard), shards)
+    features, permutations = by_study[0].null.shape[:2]
+    log.info("%d %s, %d permutations", features, analysis.kinds[0][0].plural, permutations)
+    save_measured(by_study, outputs.shard)
 
 
-def merge(inputs: Files, outputs: Files, options: Options) -> None:
-    analysis, tables, chances = load_analysis(inputs, options), [], []
-    for (kind,), *shards in zip(analysis.kinds, *map(load_measured, inputs.shards), strict=True):
-        measured, settings = Measured.joined(shards), kind.study.settings
-        tables.append(kind.table(measured))
-        chances.append(
-            chance_table(
-                measured, len(tables[-1]) // len(settings.alphas), bool(inputs.sets), settings
-            )
-        )
-    table = analysis.joined(tables)
-    log_lines(status_lines(table, kind.plural))
+def merge(inputs: Files, outputs: Files, options: Keys) -> None:
+    analysis = load_analysis(inputs, options)
+    by_shard = [load_measured(path) for path in inputs.shards]
+    by_study = [Measured.joined(shards) for shards in zip(*by_shard, strict=True)]
+    (rankings,) = analysis.rankings([by_study])
+    table = analysis.joined([each.table for each in rankings])
+    log_lines(status_lines(table, analysis.kinds[0][0].plural))
     save_tsv(table, outputs.table)
     table.to_parquet(outputs.ranked)
-    analysis.joined(chances).to_parquet(outputs.chance)
+    analysis.joined([each.chance for each in rankings]).to_parquet(outputs.chance)

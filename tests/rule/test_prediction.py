@@ -5,9 +5,10 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 from scipy import sparse, stats
 
-from npgene import Classifier, InputError, predict, rank_and_certify
+from npgene import Classifier, InputError, calibrate, predict, rank_and_certify
 from tests.cohorts import SETS, cohort
 
 DATA = Path(__file__).parents[1] / "data"
@@ -49,6 +50,47 @@ def test_the_first_format_still_opens():
         calls = predict(DATA / f"classifier_v1_{name}.json", new).calls
         assert calls["score"].tolist() == pytest.approx(expected)
         assert calls["call"].tolist() == ["Normal", "Tumour"]
+
+
+@pytest.mark.parametrize("name", ["panel", "moved", "cascade"])
+def test_the_second_format_still_opens_and_survives_saving(tmp_path, name):
+    expected = json.loads((DATA / "classifier_v2_calls.json").read_text())[name]
+    rule = Classifier.load(DATA / f"classifier_v2_{name}.json")
+    calls = rule.predict(pd.DataFrame(expected["values"])).calls.drop(columns="sample")
+    assert_frame_equal(calls, pd.DataFrame(expected["calls"]), rtol=1e-12)
+    rule.save(tmp_path / "again.json")
+    assert Classifier.load(tmp_path / "again.json") == rule
+
+
+def test_classifiers_are_equal_if_their_numbers_are():
+    X, y = cohort()
+    first, second, changed = (
+        rank_and_certify(values, y, SETS, **OPTIONS).classifiers for values in (X, X, X + 1)
+    )
+    assert first == second
+    assert all(rule != changed.get(name) for name, rule in first.items())
+
+
+def test_other_chooses_the_judged_samples_without_protected():
+    X, y = cohort()
+    classifier, labels = best(X, y), y.mask((y == "Normal") & (np.arange(160) < 80), "Polyp")
+    confusion = predict(classifier, X, labels, other="Polyp").performance.confusion
+    assert confusion.sum(axis=1).tolist() == [80, (labels == "Polyp").sum()]
+    with pytest.raises(InputError, match="No sample has the label 'Cyst'"):
+        predict(classifier, X, labels, other="Cyst")
+
+
+def test_where_keeps_its_meaning_on_new_samples_and_through_calibration():
+    def labelled(X, y, **columns):
+        obs = y.to_frame().assign(**columns)
+        return anndata.AnnData(X.to_numpy(float), obs, pd.DataFrame(index=X.columns))
+
+    data = labelled(*cohort(), site=["A", "B"] * 80, age=[40, 55, 60, 70] * 40)
+    rule = best(data, "tissue", where={"site": ["A", "B"], "age": {"at_least": 50}})
+    moved = calibrate(rule, labelled(*cohort(seed=1), site="A", age=60), "tissue")
+    new = labelled(*cohort(2, 2), site=list("BBBC"), age=[49, 56, 83, 60])
+    for each in (rule, moved):
+        assert each.predict(new).calls["sample"].tolist() == ["s1", "s2"]
 
 
 def test_performance_on_a_labelled_cohort():

@@ -1,0 +1,102 @@
+"""The one place where a model gets its threshold, and so becomes a classifier."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from npgene.arrays import Floats
+from npgene.cohort.contrast import Classes
+from npgene.cohort.scales import SCALES
+from npgene.rule.classifier import Classifier, calls_other
+from npgene.rule.model import Model
+from npgene.scorers.wording import Interval, describe, gene_rule
+from npgene.stats.order_statistics import error_lower_bound, error_upper_bound, rank_threshold
+
+
+class Naming(NamedTuple):
+    """What a rule is of."""
+
+    feature: str
+    kind: str
+    scorer: str
+    classes: Classes
+
+
+class Level(NamedTuple):
+    """What a rule's threshold must hold."""
+
+    alpha: float
+    delta: float
+    own_delta: float  # its part of δ
+    together: int  # how many rules share δ
+
+
+class Errors(NamedTuple):
+    """Named as in the certified table."""
+
+    type1_bound: float
+    holdout_type1_error: float
+    holdout_type2_error: float
+    holdout_type2_lower: float
+    holdout_type2_upper: float
+
+    @property
+    def beat_guessing(self) -> bool:
+        """The two errors of a guess add up to 1."""
+        return self.holdout_type2_upper + self.type1_bound < 1
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    classifier: Classifier
+    errors: Errors
+    intervals: list[Interval] | None  # of a single gene's values that are called protected
+
+
+def set_threshold(
+    model: Model, naming: Naming, level: Level, protected: Floats, others: Floats
+) -> Calibrated:
+    """By the umbrella algorithm, from each class's scores on samples that did not train it."""
+    n, m, delta = len(protected), len(others), level.own_delta
+    k = rank_threshold(n, level.alpha, delta)
+    threshold = float(np.sort(protected)[k - 1])
+    flagged = int((~calls_other(others, threshold)).sum())
+    errors = Errors(
+        type1_bound=min(float(error_upper_bound(n - k, n, delta)), level.alpha),
+        holdout_type1_error=float(calls_other(protected, threshold).mean()),
+        holdout_type2_error=flagged / m,
+        holdout_type2_lower=float(error_lower_bound(flagged, m, delta)),
+        holdout_type2_upper=float(error_upper_bound(flagged, m, delta)),
+    )
+    words, intervals = _in_words(model, naming, threshold)
+    classifier = Classifier(
+        rule=words,
+        feature=naming.feature,
+        kind=naming.kind,
+        scorer=naming.scorer,
+        classes=naming.classes,
+        threshold=threshold,
+        evidence="holdout",
+        alpha=level.alpha,
+        delta=level.delta,
+        own_delta=level.own_delta,
+        certified_together=level.together,
+        calibration_size=n,
+        beats_guessing=errors.beat_guessing,
+        **msgspec.structs.asdict(model),
+    )
+    return Calibrated(classifier, errors, intervals)
+
+
+def _in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[Interval] | None]:
+    """A single gene's rule is put in the values of its own platform."""
+    names, unit = model.symbols or model.genes, SCALES[model.input.scale].unit
+    protected = naming.classes.protected
+    words, intervals = describe(model.score, threshold, protected, names, naming.scorer, unit)
+    if intervals is None:
+        return words, None
+    offset, gain = float(model.alignment.offset[0]), float(model.alignment.gain[0])
+    intervals = [(offset + gain * low, offset + gain * high) for low, high in intervals]
+    return gene_rule(protected, names[0], intervals, unit), intervals

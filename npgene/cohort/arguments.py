@@ -1,0 +1,87 @@
+"""The arguments of a Python function that describe samples, as a config's columns do."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from npgene.cohort.contrast import Contrast, Holdout
+from npgene.cohort.labels import one_or_more
+from npgene.cohort.roles import INDEPENDENT
+from npgene.errors import InputError
+
+_RESERVED = ("subject", "holdout", "where", "batch")
+
+
+class SampleColumns:
+    """Each argument has a value per sample, or names a column of `obs`.
+
+    `values` holds them under the names of the columns that they become, for `cohort_from`. The
+    other attributes refer to those names, as a config's keys would.
+    """
+
+    def __init__(
+        self, y: Any, where: Any, subject: Any, batch: Any = None, holdout: Any = None
+    ) -> None:
+        self.values: dict[str, Any] = {}
+        self.labels = None if y is None else self._add(_label_name(y), y)
+        self.subject = self._subject(subject)
+        self.where = self._where(where)
+        self.batches = () if batch is None else (self._add("batch", batch),)
+        self.holdout = self._holdout(holdout)
+
+    def contrast(
+        self,
+        protected: Any = None,
+        other: Any = None,
+        each: bool = False,
+        priority: Any = None,
+        names: Mapping[str, str] | None = None,
+    ) -> Contrast:
+        if self.labels is None:
+            raise InputError("y must give each sample's label.")
+        return Contrast(
+            self.labels,
+            protected,
+            other,
+            each=each,
+            priority=() if priority is None else one_or_more(priority),
+            names={} if names is None else names,
+            where=self.where,
+            subject=self.subject,
+            batches=self.batches,
+            holdout=self.holdout,
+        )
+
+    def _add(self, name: str, given: Any) -> str:
+        """A column of `obs` keeps its own name."""
+        name = given if isinstance(given, str) else name
+        self.values.setdefault(name, given)
+        return name
+
+    def _subject(self, given: Any) -> str | None:
+        if given is None or (isinstance(given, str) and given.casefold() == INDEPENDENT):
+            return given
+        return self._add("subject", given)
+
+    def _where(self, given: Any) -> dict[str, Any]:
+        if given is None:
+            return {}
+        if isinstance(given, Mapping):
+            return {self._add(name, name): wanted for name, wanted in given.items()}
+        self.values["where"] = given
+        return {"where": True}
+
+    def _holdout(self, given: Any) -> Holdout | None:
+        if given is None:
+            return None
+        if isinstance(given, Real):
+            return Holdout(fraction=float(given))
+        if isinstance(given, str) and given == "auto":
+            return Holdout()
+        return Holdout(column=self._add("holdout", given), value=True)
+
+
+def _label_name(y: Any) -> str:
+    """What the labels are called, in messages and in an exported classifier."""
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name not in _RESERVED else "y"

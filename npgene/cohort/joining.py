@@ -1,0 +1,81 @@
+"""Several cohorts as one: the genes that all have, with the values that each file has."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from npgene.arrays import Floats, Ints
+from npgene.cohort.cohort import Cohort, Note
+from npgene.cohort.matrix import JoinedMatrix, SelectedMatrix, library_sizes
+from npgene.cohort.scales import judged_reading
+from npgene.errors import InputError, listing
+
+
+@dataclass(frozen=True)
+class SharedGenes:
+    names: pd.Index
+    rows: Ints  # cohorts × genes: where each is in each cohort
+    totals: Floats  # per sample of all cohorts, over these genes, as a rule will take them
+
+
+def shared_genes(cohorts: Mapping[str, Cohort]) -> SharedGenes:
+    """By the first cohort's names or by its aliases, whichever the others have more of."""
+    first = next(iter(cohorts.values()))
+    choices = [first.genes] if first.aliases is None else [first.genes, first.aliases]
+    matches = [_in_all(names, list(cohorts.values())) for names in choices]
+    names, rows = max(matches, key=lambda match: len(match[0]))
+    if names.empty:
+        examples = "; ".join(f"{name} has {listing(c.genes[:2])}" for name, c in cohorts.items())
+        raise InputError(
+            f"The cohorts share no gene: {examples}. Give them one kind of identifier, with each "
+            "cohort's `feature_column` or `annotation`."
+        )
+    totals = [
+        library_sizes(cohort.matrix, own) if cohort.reading.scale == "counts" else cohort.totals
+        for cohort, own in zip(cohorts.values(), rows, strict=True)
+    ]
+    return SharedGenes(names, rows, np.concatenate(totals))
+
+
+def join(cohorts: Mapping[str, Cohort], shared: SharedGenes) -> Cohort:
+    """No value is copied or changed. The column `cohort` says where each sample came from."""
+    what = f"genes are in all {len(cohorts)} cohorts, and are the only ones used"
+    notes = [Note(what, len(shared.names))]
+    parts, aliases, start = {}, None, 0
+    for (name, cohort), rows in zip(cohorts.items(), shared.rows, strict=True):
+        n = len(cohort.samples)
+        matrix = SelectedMatrix(cohort.matrix, rows)
+        totals = shared.totals[start : start + n]
+        reading = judged_reading(cohort)
+        parts[name] = Cohort(matrix, shared.names, cohort.samples, totals, reading=reading)
+        start += n
+
+        notes.append(Note(f"genes × {n:,} samples in {name}", len(cohort.genes)))
+        notes += [replace(note, what=f"{note.what}, in {name}") for note in cohort.notes]
+        if aliases is None and cohort.symbols is not None:
+            symbols = cohort.symbols[rows]
+            aliases = None if symbols.equals(shared.names) else symbols
+
+    whole = JoinedMatrix(tuple(part.matrix for part in parts.values()))
+    samples = _all_samples(cohorts)
+    return Cohort(whole, shared.names, samples, shared.totals, aliases, tuple(notes), parts=parts)
+
+
+def _in_all(names: pd.Index, cohorts: list[Cohort]) -> tuple[pd.Index, Ints]:
+    """Those of the names that mean one row of each cohort, and those rows."""
+    rows = np.array([cohort.finder.rows(names) for cohort in cohorts])
+    kept = (rows >= 0).all(axis=0)
+    for cohort, own in zip(cohorts, rows, strict=True):
+        kept &= ~cohort.repeated[own] & ~pd.Index(own).duplicated(keep=False)
+    return names[kept], rows[:, kept]
+
+
+def _all_samples(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:
+    """A name that is in several cohorts gets its cohort's in front."""
+    tables = [cohort.samples.assign(cohort=name) for name, cohort in cohorts.items()]
+    samples = pd.concat(tables).fillna("")
+    twice = samples.index.duplicated(keep=False)
+    names = samples.index.where(~twice, samples["cohort"] + ":" + samples.index)
+    return samples.set_axis(names.rename("sample"))

@@ -1,0 +1,115 @@
+"""All that an analysis found: its tables, its rules, and the findings that a report shows."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from npgene.certify.calibration import certified_table, errors_by_batch
+from npgene.certify.conclusion import conclude
+from npgene.cohort.roles import HOLDOUT
+from npgene.panel.panel import Panels
+from npgene.pipeline.analysis import Analysis
+from npgene.pipeline.overview import cohort_lines, status_lines
+from npgene.rank.kinds import Ranked
+from npgene.report.findings import CascadeFindings, Findings
+from npgene.report.gathering import parts_of
+from npgene.rule.classifier import Cascade, Classifier
+from npgene.rule.labelling import units_within
+from npgene.rule.rule import Rule
+
+
+class Outcome:
+    def __init__(
+        self, analysis: Analysis, rankings: list[list[Ranked]], panels: list[Panels]
+    ) -> None:
+        """From what `Analysis.rankings` and `choose_panels` give, however that was shared out."""
+        self.analysis, self._rankings = analysis, rankings
+        self.conclusions = []
+        for i, study in enumerate(analysis.studies):
+            own = {kinds[i]: each[i] for kinds, each in zip(analysis.kinds, rankings, strict=True)}
+            self.conclusions.append(conclude(study, own, panels[i] if panels else None))
+
+    @cached_property
+    def tables(self) -> list[pd.DataFrame]:
+        """The ranking of each kind of feature."""
+        return [self.analysis.joined([each.table for each in alike]) for alike in self._rankings]
+
+    @cached_property
+    def certified(self) -> pd.DataFrame:
+        return self.analysis.joined([certified_table(c.certificates) for c in self.conclusions])
+
+    @property
+    def by_batch(self) -> pd.DataFrame:
+        return self.analysis.joined([errors_by_batch(c.certificates) for c in self.conclusions])
+
+    @property
+    def files(self) -> dict[str, Rule]:
+        """Every rule that can be exported, under its file's name."""
+        rules: dict[str, Rule] = {
+            each.file: each.calibrated.classifier
+            for conclusion in self.conclusions
+            for each in conclusion.certificates
+            if each.file and each.calibrated
+        }
+        return rules | self._cascades
+
+    @property
+    def recommended(self) -> list[Rule]:
+        """For each α that has one: the cascade of a `priority`, or else each class's rule."""
+        if self.analysis.options.contrast.priority:
+            return list(self._cascades.values())
+        return list(self._recommended_classifiers)
+
+    def findings(self, name: str) -> Findings:
+        analysis, features = self.analysis, []
+        for kinds, table in zip(analysis.kinds, self.tables, strict=True):
+            features += status_lines(table, kinds[0].plural)
+        readings = analysis.cohort.parts or {"": analysis.cohort}
+        return Findings(
+            name=name,
+            options=analysis.options,
+            readings={key: cohort.reading for key, cohort in readings.items()},
+            lines={
+                "input": cohort_lines(analysis.cohort),
+                "samples": analysis.lines(),
+                "features": features,
+            },
+            parts=parts_of(self.conclusions),
+            cascades=[self._on_the_holdout(*each) for each in self._cascades.items()],
+            collections=list(analysis.sets.table["collection"].unique()) if analysis.sets else [],
+        )
+
+    @property
+    def _recommended_classifiers(self) -> list[Classifier]:
+        return [
+            each.calibrated.classifier
+            for conclusion in self.conclusions
+            for each in conclusion.certificates
+            if each.recommended and each.file and each.calibrated
+        ]
+
+    @cached_property
+    def _cascades(self) -> dict[str, Cascade]:
+        """That of each α at which every class of a `priority` has a rule."""
+        options, studies = self.analysis.options, self.analysis.studies
+        last, cascades = studies[-1].samples.classes.others[0], {}
+        for alpha in options.settings.alphas if options.contrast.priority else ():
+            steps = [rule for rule in self._recommended_classifiers if rule.alpha == alpha]
+            if len(steps) == len(studies):
+                cascade = Cascade(steps, last, alpha, float(options.settings.delta))
+                cascades[f"classifiers/alpha{alpha}_cascade.json"] = cascade
+        return cascades
+
+    def _on_the_holdout(self, file: str, cascade: Cascade) -> CascadeFindings:
+        table = self.analysis.studies[0].samples.table  # whose holdout has every class
+        rows = np.flatnonzero(table["role"] == HOLDOUT)
+        truth = pd.Index(cascade.classes).get_indexer(table["class"])
+        units = units_within(rows, table["subject"].to_numpy(), truth)
+        cohort = self.analysis.cohort
+        scores = [step.scores(step.input.prepare(cohort, units)) for step in cascade.steps]
+        calls = cascade.calls(scores)
+        called = calls.reasons == ""
+        performance = cascade.performance(truth[units.first_rows][called], calls.classes[called])
+        confusion = performance.confusion.to_numpy().tolist()
+        return CascadeFindings(cascade.alpha, file, cascade.classes, confusion)

@@ -1,0 +1,72 @@
+"""The commands that take a rule to new samples: predict and calibrate."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from npgene.certify.recalibration import Recalibration, recalibrate
+from npgene.cohort.cohort import Cohort
+from npgene.errors import InputError
+from npgene.io.results import write_tsv
+from npgene.io.source import Source
+from npgene.parallel import thread_count
+from npgene.rule.classifier import Classifier
+from npgene.rule.labelling import Labelling
+from npgene.rule.rule import Rule
+
+
+def predict(file: Path, source: Source, labelling: Labelling) -> None:
+    rule = Classifier.load(file)
+    with _new_samples(rule, source, labelling) as cohort:
+        prediction = rule.predict_cohort(cohort, labelling)
+    write_tsv(prediction.calls, sys.stdout.buffer)
+    sys.stdout.flush()
+    for note in prediction.notes:
+        print(note, file=sys.stderr)
+    if prediction.performance:
+        print(prediction.performance, file=sys.stderr)
+    elif source.samples:
+        print("To judge these calls, name the sheet's labels with --column.", file=sys.stderr)
+
+
+def calibrate(
+    file: Path, source: Source, labelling: Labelling, options: Recalibration, output: Path
+) -> None:
+    if output.exists():
+        raise InputError(f"{output} exists. Remove it, or name another file.")
+    rule = Classifier.load(file)
+    with _new_samples(rule, source, labelling) as cohort:
+        steps = recalibrate(rule, cohort, labelling, options)
+    rule.with_steps([step.classifier for step in steps]).save(output)
+    for step in steps:
+        new, errors = step.classifier, step.errors
+        print(new.rule)
+        print(
+            f"{new.classes.protected} missed: at most {errors.type1_bound:.1%}, with "
+            f"{100 - 100 * new.delta:g}% confidence, from {new.calibration_size} samples"
+        )
+        print(
+            f"{new.classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate "
+            "from the samples that aligned the genes"
+        )
+        if not new.beats_guessing:
+            print("This rule is not shown to beat guessing.")
+    print(f"Wrote {output}.")
+
+
+@contextmanager
+def _new_samples(rule: Rule, source: Source, labelling: Labelling) -> Iterator[Cohort]:
+    """In a temporary store, and read as the rule's own cohort was, unless their scale is new."""
+    usual = rule.steps[0].input
+    columns = [labelling.column, labelling.subject, *labelling.where, *usual.columns]
+    genes = [gene for step in rule.steps for gene in (*step.genes, *step.reference.genes)]
+    with TemporaryDirectory(prefix="npgene-") as folder:
+        yield source.read(
+            Path(folder, "cohort"),
+            thread_count(None),
+            label_columns=[name for name in columns if name],
+            like=None if source.scale else usual.reading,
+            known_genes=genes,
+        )

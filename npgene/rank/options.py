@@ -1,0 +1,64 @@
+"""Everything that a user can ask of an analysis. Each part is checked once, when it is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from npgene.cohort.contrast import Contrast
+from npgene.cohort.labels import one_or_more
+from npgene.errors import check_count
+from npgene.rank.set_plan import SetOptions, check_scorer
+from npgene.rank.settings import Settings
+
+LARGEST_PANEL = 200
+MOST_TOP = 100
+
+
+@dataclass(frozen=True)
+class GeneOptions:
+    scorer: Any
+
+    def __post_init__(self) -> None:
+        check_scorer(self.scorer)
+
+
+@dataclass(frozen=True)
+class PanelOptions:
+    size: int | str
+    max_size: int
+    include: Sequence[Any]
+    candidates: Sequence[Any] | None  # None for all genes
+
+    def __post_init__(self) -> None:
+        check_count("max_size", self.max_size, 1, LARGEST_PANEL)
+        if self.size != "auto":
+            check_count("size, unless it is 'auto',", self.size, 1, LARGEST_PANEL)
+
+    @classmethod
+    def of(
+        cls, size: int | str = "auto", max_size: int = 20, include: Any = (), candidates: Any = None
+    ) -> "PanelOptions":
+        """Where a list of genes may also be one gene."""
+        listed = None if candidates is None else one_or_more(candidates)
+        return cls(size, max_size, one_or_more(include), listed)
+
+
+@dataclass(frozen=True)
+class CertifyOptions:
+    top: int  # of each ranking
+    named: Sequence[Any]  # features that are certified whatever their rank
+
+    def __post_init__(self) -> None:
+        check_count("top", self.top, 0, MOST_TOP)
+
+
+@dataclass(frozen=True)
+class Options:
+    """One contrast's. A stage whose options are None is not run."""
+
+    contrast: Contrast
+    settings: Settings
+    genes: GeneOptions | None = None
+    gene_sets: SetOptions | None = None
+    panel: PanelOptions | None = None
+    certify: CertifyOptions | None = None

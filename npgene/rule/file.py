@@ -1,0 +1,59 @@
+"""A rule's JSON file, and the earlier formats that must still open."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from npgene.arrays import Floats
+from npgene.errors import InputError
+from npgene.io.files import reading
+
+FORMAT_VERSION = 3
+Probability = Annotated[float, msgspec.Meta(gt=0, lt=1)]
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Content = dict[str, Any]
+
+
+def write_rule(rule: Any, path: Path) -> None:
+    content = {"format_version": FORMAT_VERSION, **msgspec.structs.asdict(rule)}
+    text = msgspec.json.encode(content, enc_hook=lambda numbers: numbers.tolist())
+    path.write_bytes(msgspec.json.format(text, indent=1) + b"\n")
+
+
+def read_rule(path: Path, classifier: type, cascade: type) -> Any:
+    """One of these two types, whichever the file holds."""
+    with reading(path, "a classifier exported by npgene"):
+        content = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
+        version = msgspec.convert(content.get("format_version"), Count)
+        if version > FORMAT_VERSION:
+            raise InputError(f"{path} has format version {version}. Upgrade npgene to read it.")
+        for step in content.get("cascade", [content]):
+            for migration in (_to_format_2, _to_format_3)[version - 1 :]:
+                step.update(migration(step))
+        kind = cascade if "cascade" in content else classifier
+        return msgspec.convert(content, kind, dec_hook=_numbers)
+
+
+def _numbers(_: type, stored: Any) -> Floats:
+    return np.array(msgspec.convert(stored, list[float]))
+
+
+def _to_format_2(content: Content) -> Content:
+    """Format 1 has each gene's range in the ranking samples, which spans about four SD."""
+    ranges = msgspec.convert(content["input"]["ranges"], dict[str, tuple[float, float]])
+    least = 0.05 * msgspec.convert(content["input"]["spread"], float) or 1
+    usual = {g: ((a + b) / 2, max((b - a) / 4, least)) for g, (a, b) in ranges.items()}
+    own = {gene: usual.pop(gene) for gene in content["genes"] if gene in usual}
+    delta = msgspec.convert(content["delta"], Probability)
+    return {
+        "own_delta": delta / msgspec.convert(content["certified_together"], Count),
+        "reference": {"genes": usual, "own": own, "limit": 3},
+    }
+
+
+def _to_format_3(content: Content) -> Content:
+    """In format 2 the score takes the platform's values as they are."""
+    n = len(content["genes"])
+    return {"alignment": {"offset": [0] * n, "gain": [1] * n}, "evidence": "holdout"}

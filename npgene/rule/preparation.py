@@ -1,0 +1,121 @@
+"""How a rule's input was prepared, so that new samples are prepared in the same way."""
+
+import hashlib
+from dataclasses import replace
+from typing import Annotated, NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec import Meta, Struct
+
+from npgene.arrays import Floats, Ints
+from npgene.cohort.cohort import Cohort, Reading
+from npgene.cohort.matrix import gene_blocks, library_sizes, stored
+from npgene.cohort.prepared import Prepared
+from npgene.cohort.scales import SCALES, contradiction, decoded
+from npgene.cohort.units import Units
+from npgene.errors import InputError, listing
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+ABSENT_SHARE = 0.01  # of a library. Without that much, log2(CPM) moves by 0.015.
+
+
+class NewSamples(NamedTuple):
+    """Samples that are ready for a rule's score."""
+
+    matrix: Prepared
+    reasons: np.ndarray  # per sample, why it can have no score, or ""
+
+
+class Preparation(Struct, frozen=True):
+    scale: str
+    layer: str | None
+    column: str  # that held the classes
+    where: dict[str, list[str] | dict[str, float]]  # for some columns, labels or bounds
+    subject: str | None  # the column by which rows were merged, if any were
+    library: dict[str, Share]  # for counts: the genes in a library size, and each one's share
+    value_column: str | None = None
+    paired: bool = False  # some subjects were in both classes
+    zeros_missing: bool = False
+    most_missing: Share = 0  # of the library, in any of the rule's own samples
+    gene_order: str = ""  # a digest of the genes' names; format 1 has none
+
+    def __post_init__(self) -> None:
+        if self.scale not in SCALES or SCALES[self.scale].counts != bool(self.library):
+            raise ValueError("its scale is unknown, or does not fit its library")
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.scale, self.layer, self.value_column, self.zeros_missing)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of a sample sheet that a rule looks at."""
+        return [name for name in (self.column, self.subject, *self.where) if name]
+
+    def prepare(self, cohort: Cohort, units: Units) -> NewSamples:
+        """From a cohort as its files have it."""
+        cohort = decoded(replace(cohort, reading=self.reading, parts={}))
+        reasons = np.full(len(units.other), "", object)
+        if self.library:
+            rows = self._library_rows(cohort)
+            cohort = replace(cohort, totals=library_sizes(cohort.matrix, rows[rows >= 0]))
+            per_row = missing_shares(cohort, rows, list(self.library.values()))[units.rows]
+            lacking = np.bincount(units.unit, per_row) / np.bincount(units.unit)
+            allowed = ABSENT_SHARE + self.most_missing
+            if lacking.min() > allowed:
+                raise InputError(
+                    f"In every sample, genes that held {lacking.min():.0%} or more of the "
+                    "classifier's library size have no value. Give the counts of all genes."
+                )
+            reasons[lacking > allowed] = "missing values in much of the library"
+        matrix = Prepared(cohort, units)
+        reasons[~matrix.has_values] = "no counts"
+        return NewSamples(matrix, reasons)
+
+    def check_scale(self, cohort: Cohort) -> None:
+        """Refuse logarithms, which dividing by the library size could bring within range."""
+        if self.scale in ("counts", "linear") and (found := contradiction(cohort, self.scale)):
+            raise self.another_scale(found.why)
+
+    def another_scale(self, why: str) -> InputError:
+        return InputError(
+            f"The input is on another scale than the classifier's (`scale: {self.scale}`): {why}. "
+            "Give values processed as its own cohort's were, or `calibrate` it."
+        )
+
+    def _library_rows(self, cohort: Cohort) -> Ints:
+        """The row of each gene of the library, or −1."""
+        rows = cohort.finder.rows(self.library)
+        absent = [gene for gene, row in zip(self.library, rows, strict=True) if row < 0]
+        share = sum(self.library[gene] for gene in absent)
+        if share > ABSENT_SHARE:
+            worst = sorted(absent, key=self.library.__getitem__, reverse=True)
+            raise InputError(
+                f"The classifier takes library sizes over {len(self.library):,} genes. The "
+                f"input lacks {listing(worst, 3)}, which held {share:.0%} of the counts. "
+                "Give the counts of all genes."
+            )
+        return rows
+
+
+def missing_shares(cohort: Cohort, rows: Ints, shares: list[float]) -> Floats:
+    """For each sample, the usual share of a library that its missing genes hold.
+
+    The library's genes are in these rows, or absent (−1), and have these shares.
+    """
+    weights = np.zeros(len(cohort.genes))
+    weights[rows[rows >= 0]] = np.array(shares)[rows >= 0]
+    lacking = np.zeros(len(cohort.samples))
+    for genes in gene_blocks(cohort.matrix):
+        block = cohort.matrix.read(genes)
+        present = np.isfinite(stored(block))
+        if not present.all():
+            missing = block.astype(np.float64)
+            stored(missing)[:] = ~present
+            lacking += weights[genes] @ missing
+    return lacking
+
+
+def order_of(genes: pd.Index) -> str:
+    return hashlib.sha256("\n".join(map(str, genes.tolist())).encode()).hexdigest()[:16]
