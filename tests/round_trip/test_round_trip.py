@@ -1,0 +1,90 @@
+"""`npgene predict` on the holdout's own files repeats `certified.tsv`, whatever the options."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from npgene import Classifier
+from npgene.cli import main
+from npgene.io.source import read_input, read_sets
+from npgene.io.store import open_store
+from npgene.pipeline.analysis import Analysis
+from npgene.pipeline.config import resolved, shared
+from npgene.pipeline.outcome import Outcome
+from npgene.pipeline.translation import options_from
+from tests.cohorts import read_tsv
+from tests.round_trip import designs
+
+DESIGNS = designs.covering_designs()
+
+
+def outcome_of(config):
+    """What the workflow's steps find, without Snakemake's seconds between them."""
+    Path("sets.gmt").write_text("both\t\tg0\tg1\tg4\tg5\tg20\n")
+    config = resolved(config | {"gene_sets": {"files": ["sets.gmt"], "random_sets": 0}})
+    read_input(config, Path("store"), 1, shared().label_columns(config))
+    cohort = open_store(Path("store"))
+    options = options_from(shared().options_of(config, "c"))
+    analysis = Analysis(cohort, options, read_sets([Path("sets.gmt")], cohort)).check()
+    return Outcome(analysis, analysis.rankings(analysis.measure(1)), analysis.choose_panels(1))
+
+
+@pytest.fixture
+def predict(tmp_path, monkeypatch, capfd):
+    """The command on each cohort's files: all scores, and the sum of the confusion matrices."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("npgene.cli.collect_rarely", lambda: None)
+
+    def predict(rule, sources):
+        rule.save("rule.json")
+        assert Classifier.load("rule.json") == rule
+        scores, confusion, n = [], 0, len(rule.class_names)
+        for keys in sources:
+            sheet = ["--samples", keys["samples"]] if "samples" in keys else []
+            status = main(["predict", "rule.json", keys["expression"], *sheet])
+            out, err = capfd.readouterr()
+            assert status == 0, err
+            scores += read_tsv(io.StringIO(out)).iloc[:, 1].tolist()
+            lines = err.splitlines()
+            first = [line.strip() for line in lines].index("true") + 1
+            confusion += np.array([line.split()[-n:] for line in lines[first : first + n]], int)
+        return scores, confusion
+
+    return predict
+
+
+def test_the_designs_cover_every_pair_of_options():
+    assert set().union(*map(designs.pairs_in, DESIGNS)) == designs.all_pairs()
+
+
+@pytest.mark.parametrize(
+    ("seed", "design"), list(enumerate(DESIGNS)), ids=["-".join(each.values()) for each in DESIGNS]
+)
+def test_predict_repeats_the_certified_table(predict, seed, design):
+    values, sheet = designs.draw(design, seed)
+
+    def write(folder, rows):
+        return {
+            name: designs.write(Path(folder, name), design, values.loc[own.index], own)
+            for name, own in sheet[rows].groupby("study")
+        }
+
+    outcome = outcome_of(designs.config_of(design, write("all", np.ones(len(sheet), bool))))
+    roles = outcome.analysis.samples.set_index("sample")["role"][sheet.index]
+    held = write("held", roles.isin(["holdout", "filtered out"]))
+    sources = [held[name] for name in sheet["study"][roles == "holdout"].unique()]
+
+    rows = outcome.certified.dropna(subset="classifier")
+    assert rows["recommended"].sum() == len(outcome.analysis.studies)
+    for row in rows.itertuples():
+        rule = outcome.files[row.classifier]
+        scores, ((found, missed), (flagged, cleared)) = predict(rule, sources)
+        assert found + missed == rule.calibration_size
+        assert missed / (found + missed) == row.holdout_type1_error
+        assert flagged / (flagged + cleared) == row.holdout_type2_error
+        assert row.threshold in scores
+    if design["contrast"] == "priority":
+        (shown,) = outcome.findings("c").cascades
+        assert predict(outcome.files[shown.file], sources)[1].tolist() == shown.confusion
