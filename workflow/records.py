@@ -16,11 +16,6 @@ RESULTS = (
 )
 FOLDERS = ("plots", "classifiers")  # Snakemake empties these
 _LITTER = re.compile(r"\.snakemake_timestamp|\.DS_Store|Thumbs\.db|\._.*")
-_OF_VERSION_0_1 = re.compile(
-    r"(genes|gene_sets|samples|certified)\.tsv|report\.html|provenance\.json"
-    r"|classifiers/alpha[\d.e-]+_(gene|set)\d+_[\w.-]*\.json|plots/(values|bands|top_genes|top_sets"
-    r"|error_by_alpha|np_against_classical|permutations|set_size)\.(png|pdf)"
-)
 
 
 def read_record(path: Path) -> dict[str, Any]:
@@ -79,13 +74,9 @@ def _foreign(outdir: Path, contrast: str, own: dict[str, str | None]) -> Iterato
     folder = outdir / contrast
     if folder.is_file():
         yield folder
-    first_release = read_record(folder / "provenance.json").get("versions", {}).get("npgene")
-    unrecorded = first_release == "0.1.0" and f"{contrast}/provenance.json" not in own
     for place in sorted(folder.iterdir()) if folder.is_dir() else []:
         replaced = place.name in FOLDERS or re.fullmatch(RESULTS, place.name)
         for file in files_in(place) if replaced and own.get(f"{contrast}/{place.name}", 1) else []:
             name = file.relative_to(folder).as_posix()
-            if own.get(f"{contrast}/{name}") != sha256(file) and not (
-                unrecorded and _OF_VERSION_0_1.fullmatch(name)
-            ):
+            if own.get(f"{contrast}/{name}") != sha256(file):
                 yield file

@@ -1,3 +1,5 @@
+import hashlib
+import json
 import os
 import re
 import shutil
@@ -116,6 +118,36 @@ def test_only_what_npgene_wrote_may_be_replaced(project, monkeypatch, file, refu
     path.write_text("mine")
     with pytest.raises(npgene.InputError, match=file) if refused else nullcontext():
         assert load_config(Path("config.yaml"))["outdir"] == "results"
+
+
+def test_an_edited_table_of_the_first_release_is_refused_and_untouched(tmp_path):
+    write_project(tmp_path)
+    (results := tmp_path / "results/tumour").mkdir(parents=True)
+    (results / "provenance.json").write_text('{"versions": {"npgene": "0.1.0"}}')
+    (results / "genes.tsv").write_text("feature\tmy note\ng0\tlooks real\n")
+    before = {file: file.read_bytes() for file in results.iterdir()}
+    done = npgene_command(tmp_path, "run", "config.yaml", check=False)
+    assert "would replace results/tumour/genes.tsv" in done.stderr
+    assert {file: file.read_bytes() for file in results.iterdir()} == before
+
+
+def test_records_in_their_released_format_still_say_which_files_are_npgenes(tmp_path):
+    """Spelt out here, so that a change to both the writer and the reader fails."""
+    write_project(tmp_path)
+    for folder in ("results/tumour/plots", "results/.made/tumour"):
+        (tmp_path / folder).mkdir(parents=True)
+    digest = hashlib.sha256(b"earlier").hexdigest()
+    records = {
+        "merge_genes": {"recipe": "0123456789abcdef", "files": {"tumour/genes.tsv": digest}},
+        "plots": {"recipe": None, "files": {"tumour/plots": None}},  # killed as it wrote
+    }
+    for job, record in records.items():
+        (tmp_path / f"results/.made/tumour/{job}.json").write_text(json.dumps(record))
+    for name in ("genes.tsv", "plots/values.png"):
+        (tmp_path / "results/tumour" / name).write_text("earlier")
+    assert "merge_genes" in due(tmp_path)[0]
+    (tmp_path / "results/tumour/genes.tsv").write_text("edited")
+    assert "genes.tsv" in npgene_command(tmp_path, "run", "config.yaml", check=False).stderr
 
 
 def test_a_site_that_sets_memory_per_processor_gets_each_jobs_need(project):
