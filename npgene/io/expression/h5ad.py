@@ -9,8 +9,8 @@ from anndata.io import read_elem
 from npgene.errors import InputError, listing
 from npgene.io.expression.collector import Collector
 from npgene.io.expression.genes import feature_first, keep_expression, select
-from npgene.io.expression.hdf5 import row_blocks
 from npgene.io.expression.request import Axes, Request
+from npgene.io.expression.row_blocks import row_blocks
 from npgene.io.files import reading
 from npgene.io.limits import check_size
 from npgene.io.tables.cells import column_text

@@ -1,18 +1,16 @@
 """HDF5 files: Cell Ranger's, loom, and the way in for h5ad. Each is read a block at a time."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import h5py
-import numpy as np
 from scipy import sparse
 
-from npgene.cohort.matrix import Block
 from npgene.errors import InputError, listing
 from npgene.io.expression import collector as collecting
 from npgene.io.expression.collector import Collector
 from npgene.io.expression.genes import collect_matrix
 from npgene.io.expression.request import Axes, Request
+from npgene.io.expression.row_blocks import row_blocks
 from npgene.io.files import reading, unzipped
 from npgene.io.limits import check_size
 from npgene.io.samples.sheet import Columns
@@ -22,6 +20,7 @@ from npgene.io.tables.cells import cell_text
 def read(request: Request, collector: Collector) -> Axes:
     with reading(request.path, "HDF5"), unzipped(request.path) as plain, h5py.File(plain) as root:
         if "obs" in root and "var" in root:
+            # Importing anndata takes a second, which the other two formats need not wait for.
             from npgene.io.expression.h5ad import read_anndata
 
             return read_anndata(root, request, collector)
@@ -74,38 +73,3 @@ def _texts(values: Any, length: int) -> list[str]:
     if len(values) != length:
         raise ValueError(f"{values.name} has {len(values):,} entries, not {length:,}")
     return list(map(cell_text, values[:]))
-
-
-def row_blocks(
-    matrix: Any, layout: str, shape: tuple[int, ...], request: Request
-) -> Iterator[tuple[int, Block]]:
-    """Runs of cells (of genes, from CSC) in the order of the file, each with its first row."""
-    most = collecting.TILE_VALUES
-    with reading(request.path, "a matrix"):
-        if layout == "array":
-            step = max(1, most // max(1, shape[1]))
-            chunk = matrix.chunks[0] if matrix.chunks else 1
-            step -= step % chunk if step > chunk else 0  # so that no chunk is unzipped twice
-            for start in range(0, shape[0], step):
-                yield start, matrix[start : start + step]
-            return
-        n_rows, width = shape if layout == "csr_matrix" else shape[::-1]
-        indptr = matrix["indptr"][:].astype(np.int64)
-        if len(indptr) != n_rows + 1 or (np.diff(indptr) < 0).any():
-            raise ValueError("the index of the sparse matrix does not fit its shape")
-        start = 0
-        while start < n_rows:
-            end = max(start + 1, int(np.searchsorted(indptr, indptr[start] + most, "right")) - 1)
-            span = slice(int(indptr[start]), int(indptr[end]))
-            data = matrix["data"][span]
-            block = sparse.csr_array(
-                (
-                    data.astype(np.result_type(data.dtype, np.float32), copy=False),
-                    matrix["indices"][span],
-                    (indptr[start : end + 1] - span.start).astype(np.int32),
-                ),
-                shape=(end - start, width),
-            )
-            block.check_format()
-            yield start, block
-            start = end
