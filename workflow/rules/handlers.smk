@@ -7,10 +7,6 @@ import time
 STARTED = time.time()
 LOCKS = []
 
-# Snakemake puts the interpreter's path into shell commands as it is, spaces and all.
-if Path(sys.executable).exists():
-    sys.executable = shlex.quote(sys.executable)
-
 
 def lock_outdir():
     """Unlike Snakemake's own lock, this one ends with the process, however that ends."""
@@ -35,10 +31,16 @@ def show_errors():
         print(f"\nnpgene: {message}\n", file=sys.stderr)
 
 
-onstart:
-    lock_outdir()
-    os.environ.update(NPGENE_SHOWS_LOGS="1")  # so that jobs leave their errors to `show_errors`
+# The process and its handlers belong to the main workflow, so as a module ours leaves them alone.
+if workflow.modifier.base_snakefile is None:
+    # Snakemake puts the interpreter's path into shell commands as it is, spaces and all. This
+    # cannot wait for `onstart`, which a job on a cluster's node does not run.
+    if Path(sys.executable).exists():
+        sys.executable = shlex.quote(sys.executable)
 
+    onstart:
+        lock_outdir()
+        os.environ.update(NPGENE_SHOWS_LOGS="1")  # jobs leave their errors to `show_errors`
 
-onerror:
-    show_errors()
+    onerror:
+        show_errors()
