@@ -1,25 +1,31 @@
-# What npgene needs. The package itself is on no channel: see docs/cluster.md.
+# What npgene needs beside Snakemake. The package itself is on no channel: see docs/cluster.md.
 channels:
   - conda-forge
 dependencies:
   - python >=3.11
   - anndata >=0.12
-  - charset-normalizer >=3.3
+  - charset-normalizer >=3.3.2
+  - fonttools >=4.22
   - h5py >=3.11
   - jinja2 >=3.1
+  - jsonschema >=4.18
   - lazy-loader >=0.4
+  - llvmlite >=0.44
   - matplotlib-base >=3.9
   - msgspec >=0.19
   - numba >=0.61
   - numpy >=2.0
-  - pandas >=2.2
+  - pandas >=2.2.2
   - platformdirs >=4
-  - pyarrow >=17
-  - python-calamine >=0.12
+  - pyarrow >=18
   - pyyaml >=6
   - rdata >=1.0
   - scikit-learn >=1.8
   - scipy >=1.15
   - threadpoolctl >=3.5
   - tqdm >=4.66
-  - xopen >=2
+  - xopen >=2.0.1
+  - zarr >=3.1
+  - pip
+  - pip:
+      - python-calamine >=0.12 # conda-forge's is too old for `load_merged_cells`
