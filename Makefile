@@ -3,7 +3,7 @@ PYTHON ?= python3
 CONFIG ?= config/config.yaml
 BIN := .venv/bin
 
-.PHONY: run test lint docs test-slurm bench bench-accuracy
+.PHONY: run test lint docs test-slurm test-lowest bench bench-accuracy
 
 run: .venv/installed
 	$(BIN)/npgene run "$(CONFIG)" $(ARGS)
@@ -28,6 +28,11 @@ docs: .venv/installed-docs
 test-slurm: .venv/installed-dev .venv-slurm/installed
 	$(BIN)/pytest -m slurm tests/workflow/test_slurm.py
 
+test-lowest: .venv-lowest/installed
+	rm -rf build/lowest
+	.venv-lowest/bin/npgene demo build/lowest
+	test -s build/lowest/results/index.html
+
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m benchmarks.others
@@ -51,4 +56,13 @@ bench-accuracy: .venv/installed
 .venv-slurm/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-slurm
 	.venv-slurm/bin/pip install --quiet --constraint constraints.txt --editable ".[slurm]"
+	touch $@
+
+# Each `>=` of the dependencies becomes `==`, so bounds that contradict each other fail here too.
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) -c 'import sys, tomllib; \
+	    print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
+	    < pyproject.toml | sed 's/>=/==/' > .venv-lowest/lowest.txt
+	.venv-lowest/bin/pip install --quiet --requirement .venv-lowest/lowest.txt --editable .
 	touch $@
