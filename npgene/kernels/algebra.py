@@ -10,7 +10,7 @@ from npgene.arrays import Floats, Ints
 from npgene.kernels.compiled import helper, inlined
 from npgene.kernels.lanes import WIDTH, Lanes, floats, load, sqrt, store
 
-TILE = 4
+TILE = 4  # products are summed in 4 × 4 tiles, which fit in the vector registers
 SPAN = TILE * WIDTH
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
@@ -70,19 +70,18 @@ def _weighed(four: Four, numbers: Floats, first: int) -> Lanes:
 
 @helper
 def solve(gram: Floats, factor: Floats, side: int, ridge: Lanes, vector: Floats) -> None:
-    """Overwrite `vector` with the solution for gram + ridge·I."""
+    """Overwrite `vector` with the x of (gram + ridge·I) x = vector, by Cholesky decomposition."""
     stride = side + TILE
     # Cholesky, a tile's width of columns at a time. The diagonal is kept as its inverse.
     for first in range(0, side, TILE):
         for top in range(first, side, TILE):
             _spill(gram, _tile(top, first, factor, stride, first))
             for i in range(top, min(top + TILE, side)):
-                own, given = i * stride + first, row_start(i) + first
+                own = i * stride + first
+                given = row_start(i) + first
                 for j in range(TILE):
-                    rest, theirs = (
-                        load(gram, given + j) - load(gram, (i - top) * TILE + j),
-                        (first + j) * stride + first,
-                    )
+                    rest = load(gram, given + j) - load(gram, (i - top) * TILE + j)
+                    theirs = (first + j) * stride + first
                     for k in range(j):
                         rest -= load(factor, own + k) * load(factor, theirs + k)
                     if first + j == i:
@@ -90,6 +89,7 @@ def solve(gram: Floats, factor: Floats, side: int, ridge: Lanes, vector: Floats)
                         break
                     store(factor, own + j, rest * load(factor, theirs + j))
 
+    # Forward substitution, then back substitution.
     for i in range(side):
         rest = load(vector, i) - dot(factor, i * stride, 1, vector, 0, i)
         store(vector, i, rest * load(factor, i * stride + i))
@@ -102,11 +102,11 @@ def solve(gram: Floats, factor: Floats, side: int, ridge: Lanes, vector: Floats)
 
 @helper
 def weigh(
-    values: Floats, which: Ints, weights: Floats, used: int, room: Floats, sums: Floats
+    values: Floats, which: Ints, weights: Floats, used: int, scratch: Floats, sums: Floats
 ) -> None:
     """Fill the first `used` lanes of samples × lanes of `sums`, for `which` rows of `values`.
 
-    A row of −1 is skipped. Rows have room for a multiple of `SPAN` samples.
+    A row of −1 is skipped. Rows are padded to a multiple of `SPAN` samples.
     Here a tile's lanes are samples, since repeating a number in all lanes takes longer than
     multiplying by it.
     """
@@ -115,23 +115,18 @@ def weigh(
             a = b = c = d = (floats(0), floats(0), floats(0), floats(0))
             for i in range(len(which)):
                 if which[i] >= 0:
-                    four, own = (
-                        _load_four(values[np.uint64(which[i])], first // WIDTH, 1),
-                        weights[i, lane:],
-                    )
-                    a, b = (
-                        _add_scaled(a, floats(own[0]), four),
-                        _add_scaled(b, floats(own[1]), four),
-                    )
-                    c, d = (
-                        _add_scaled(c, floats(own[2]), four),
-                        _add_scaled(d, floats(own[3]), four),
-                    )
-            _spill(room, (a, b, c, d))
+                    four = _load_four(values[np.uint64(which[i])], first // WIDTH, 1)
+                    own = weights[i, lane:]
+                    a = _add_scaled(a, floats(own[0]), four)
+                    b = _add_scaled(b, floats(own[1]), four)
+                    c = _add_scaled(c, floats(own[2]), four)
+                    d = _add_scaled(d, floats(own[3]), four)
+            _spill(scratch, (a, b, c, d))
             for sample in range(np.uint64(min(SPAN, len(sums) - first))):
-                own, row = sums[np.uint64(first) + sample, lane:], sample // np.uint64(WIDTH)
+                own = sums[np.uint64(first) + sample, lane:]
+                row = sample // np.uint64(WIDTH)
                 for k in range(TILE):
-                    own[k] = room[row + np.uint64(k * TILE), sample % np.uint64(WIDTH)]
+                    own[k] = scratch[row + np.uint64(k * TILE), sample % np.uint64(WIDTH)]
 
 
 @helper
@@ -160,7 +155,7 @@ def _tile(i: int, j: int, vectors: Floats, apart: int, count: int) -> tuple[Four
 
 
 @inlined
-def _spill(room: Floats, tile: tuple[Four, ...]) -> None:
+def _spill(scratch: Floats, tile: tuple[Four, ...]) -> None:
     for row, sums in enumerate(tile):
         for column, total in enumerate(sums):
-            store(room, row * TILE + column, total)
+            store(scratch, row * TILE + column, total)

@@ -14,8 +14,9 @@ from npgene.arrays import Floats, Ints
 from npgene.kernels.compiled import inlined, kernel
 
 _FINITE = 0x7F7FFFFF  # the bits of the largest float32
-_SLAB = 512  # columns
-_MOVES = 8  # per entry, beyond which sorting anew is quicker than mending
+# These two affect only speed, which `benchmarks.peers dense` times.
+_SLAB = 512  # columns that are transposed at a time
+_MOVES = 8  # of the insertion sort, per entry, beyond which a full argsort is quicker
 
 
 class Rows(NamedTuple):
@@ -26,24 +27,24 @@ class Rows(NamedTuple):
     starts: Ints  # (rows + 1,) each row's first entry
     stored: Floats  # row after row
     columns: Ints  # of what is stored, if sparse
-    room: Floats  # 2 × (width + 1): one row's values as they are given, and sorted
+    scratch: Floats  # 2 × (width + 1): one row's values as they are given, and sorted
 
 
 def rows_of(block: Any) -> Rows:
     """A dense or CSR block."""
-    (count, n), kind = block.shape, np.float32 if block.dtype == np.float32 else np.float64
+    count, n = block.shape
+    kind = np.float32 if block.dtype == np.float32 else np.float64
     sparse = not isinstance(block, np.ndarray)
     starts = block.indptr + np.arange(count + 1) if sparse else np.arange(count + 1) * n
-    stored = np.require(
-        block.data if sparse else _by_rows(block, kind), kind, ["C", "W", "E"]
-    ).ravel()
+    data = block.data if sparse else _by_rows(block, kind)
+    stored = np.require(data, kind, ["C", "W", "E"]).ravel()
     columns = np.require(block.indices if sparse else [], np.int32, ["C", "W"])
-    room: Floats = np.empty((2, n + 1), kind)
-    return Rows(sparse, n, starts, stored, columns, room)
+    scratch: Floats = np.empty((2, n + 1), kind)
+    return Rows(sparse, n, starts, stored, columns, scratch)
 
 
 def _by_rows(block: Floats, kind: type) -> Floats:
-    """Turned a slab at a time, since numpy alone would leave the cache on every row."""
+    """In C order. A blocked copy, since numpy's own would miss the cache on every row."""
     if block.flags.c_contiguous:
         return block
     turned: Floats = np.empty(block.shape, kind)
@@ -53,7 +54,7 @@ def _by_rows(block: Floats, kind: type) -> Floats:
 
 
 def sorted_keys(rows: Rows) -> Ints:
-    """One for each entry."""
+    """A key for each entry, its quantised value above its index, sorted within each row."""
     keys: Ints = np.empty(rows.starts[-1], np.int32 if rows.width < 1 << 15 else np.int64)
     _pack(rows, keys)
     if rows.sparse:
@@ -66,9 +67,10 @@ def sorted_keys(rows: Rows) -> Ints:
 
 @inlined
 def _take(rows: Rows, row: int) -> int:
-    """Copy a row to `room[0]`, with infinity for whatever is not finite. Returns its length."""
-    first, count = rows.starts[row] - row * rows.sparse, rows.starts[row + 1] - rows.starts[row]
-    stored, given, missing = rows.stored[first:], rows.room[0], np.float32(np.inf)
+    """Copy a row to `scratch[0]`, with infinity for whatever is not finite. Returns its length."""
+    first = rows.starts[row] - row * rows.sparse  # each sparse row before has an unstored entry
+    count = rows.starts[row + 1] - rows.starts[row]
+    stored, given, missing = rows.stored[first:], rows.scratch[0], np.float32(np.inf)
     for entry in range(count - rows.sparse):
         given[entry] = stored[entry] if stored[entry] > -missing else missing
     if rows.sparse:
@@ -80,11 +82,12 @@ def _take(rows: Rows, row: int) -> int:
 def _pack(rows: Rows, keys: Ints) -> None:
     """Fill `keys`, one for each entry."""
     for row in range(len(rows.starts) - 1):
-        source, target = rows.room[0, : _take(rows, row)], keys[rows.starts[row] :]
+        source, target = rows.scratch[0, : _take(rows, row)], keys[rows.starts[row] :]
         least, most = np.int32(_FINITE), np.int32(-_FINITE)
         for i in range(len(source)):  # as integers, which the compiler compares many at a time
             word = np.float32(source[i]).view(np.int32)
-            finite, word = (word & 0x7FFFFFFF) <= _FINITE, _flipped(word)
+            finite = (word & 0x7FFFFFFF) <= _FINITE
+            word = _flipped(word)
             least = min(least, word if finite else np.int32(_FINITE))
             most = max(most, word if finite else np.int32(-_FINITE))
         low = np.float64(np.int32(_flipped(least)).view(np.float32))
@@ -99,13 +102,13 @@ def _pack(rows: Rows, keys: Ints) -> None:
 
 @inlined
 def sort_row(rows: Rows, row: int, keys: Ints, order: Ints) -> bool:
-    """Sort a row's values into `room[1]` and its columns into `order`, from its own sorted keys.
+    """Sort a row's values into `scratch[1]` and its columns into `order`, from its own sorted keys.
 
-    False if that takes too many moves: then give the argsort of `room[0]` as its keys.
+    False if that takes too many moves: then give the argsort of `scratch[0]` as its keys.
     """
     _take(rows, row)
-    given, ordered = rows.room[0], rows.room[1]
-    mask, falls = (1 << _index_bits(len(keys))) - 1, False
+    given, ordered = rows.scratch[0], rows.scratch[1]
+    mask = (1 << _index_bits(len(keys))) - 1
     for entry in range(len(keys)):
         ordered[entry] = given[np.uint64(keys[entry] & mask)]
     for entry in range(len(keys)):
@@ -115,6 +118,8 @@ def sort_row(rows: Rows, row: int, keys: Ints, order: Ints) -> bool:
         for entry in range(len(keys)):
             index = np.uint32(order[entry])
             order[entry] = columns[index] if index < last else rows.width
+    # An insertion sort finishes the order of the values that were quantised alike.
+    falls = False
     for entry in range(len(keys) - 1):
         falls |= ordered[np.uint64(entry + 1)] < ordered[entry]
     moves = _MOVES * len(keys)

@@ -1,4 +1,4 @@
-"""The room in which a feature is judged on sixteen splits at once."""
+"""The workspace in which a feature is evaluated on sixteen splits at once."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ MOST_SAMPLES = 8_000_000  # beyond it, 32-bit counts would overflow
 
 
 class Board(NamedTuple):
-    """Working room for judging one feature on up to `WIDTH` splits, one in each lane."""
+    """The arrays for evaluating one feature on up to `WIDTH` splits, one in each lane."""
 
     roles: Ints  # (samples + 1) × lanes; the last row is the sample that stands for ZEROS
     owners: Ints  # (lanes in use,) the labelling that each splits: 0, or a permutation's number
@@ -35,18 +35,30 @@ def lay_in_lanes(roles: Ints) -> Ints:
     if (n := roles.shape[1]) > MOST_SAMPLES:
         raise InputError(f"{n:,} samples are over the limit of {MOST_SAMPLES:,}. Merge or sample.")
     lanes = np.full((n + 1, WIDTH), ZEROS, np.uint8)
-    lanes[:n, : len(roles)], lanes[:n, len(roles) :] = roles.T, roles[0, :, None]
+    lanes[:n, : len(roles)] = roles.T
+    lanes[:n, len(roles) :] = roles[0, :, None]
     return lanes
 
 
 def new_board(roles: Ints, owners: Ints) -> Board:
     most = len(roles) + 1
-    keys, held, ordered, zeros, places = (rows(n, np.int32) for n in (most, most, most, 5, 1))
-    ties, cuts, called = rows(3 * most), rows(2), rows(4)
-    keys[-1], ties[:3], zeros[:], cuts[:], called[:] = LAST, 0, 0, 0, 0
-    everyone = np.arange(len(roles) - 1, dtype=np.int32)
-    room = keys, held, ordered, ties, zeros, cuts, called, places, rows(4)
-    return Board(roles, owners, everyone, *room)
+    board = Board(
+        roles=roles,
+        owners=owners,
+        everyone=np.arange(len(roles) - 1, dtype=np.int32),
+        keys=rows(most, np.int32),
+        held=rows(most, np.int32),
+        ordered=rows(most, np.int32),
+        ties=rows(3 * most),
+        zeros=rows(5, np.int32),
+        cuts=rows(2),
+        called=rows(4),
+        places=rows(1, np.int32),
+        totals=rows(4),
+    )
+    board.keys[-1] = LAST
+    board.ties[:3] = board.zeros[:] = board.cuts[:] = board.called[:] = 0
+    return board
 
 
 def training_board(other: Bools) -> Board:

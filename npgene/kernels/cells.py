@@ -11,20 +11,19 @@ import numpy as np
 from npgene.arrays import Bools, Floats, Ints
 from npgene.kernels.lanes import WIDTH
 
-_TOGETHER = 6  # splits
+_TOGETHER = 6  # splits whose training halves are intersected; `benchmarks.peers sets` times it
 
 
 class Cells(NamedTuple):
     starts: Ints  # (rounds + 1,) each round's first row of `samples`
     samples: Ints  # rows × cells; past a cell's end, the number of samples
-    members: (
-        Floats  # (rounds × cells) × splits: 1 where the cell is of the split's training samples
-    )
+    members: Floats  # (rounds × cells) × splits: 1 where the split trains on the cell
 
 
 def cells_of(trains: Bools) -> Cells:
-    """From samples × up to `WIDTH` splits."""
-    cells, (n, used) = [], trains.shape
+    """Group the samples by which splits train on them, from samples × up to `WIDTH` splits."""
+    n, used = trains.shape
+    cells = []
     for first in range(0, used, _TOGETHER):
         some = trains[:, first : first + _TOGETHER]
         patterns = some @ (1 << first + np.arange(some.shape[1]))

@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 _njit: Any = numba.njit
 
-# Kernels are given all their room and allocate nothing, so arrays need no reference counts,
+# Kernels are given all their workspace and allocate nothing, so arrays need no reference counts,
 # whose atomic updates would take a fifth of the time.
 _compile: Any = partial(_njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 
@@ -42,12 +42,14 @@ def summing(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    settings, folder = vars(numba.config), _cache_folder()
-    theirs, settings["CACHE_DIR"] = settings["CACHE_DIR"], folder
+    settings = vars(numba.config)
+    folder = _cache_folder()
+    previous = settings["CACHE_DIR"]
+    settings["CACHE_DIR"] = folder
     try:
         return _compile(nogil=True, cache=bool(folder))(function)
     finally:
-        settings["CACHE_DIR"] = theirs
+        settings["CACHE_DIR"] = previous
 
 
 @cache

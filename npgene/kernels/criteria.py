@@ -77,12 +77,15 @@ def _missed(
     t + 1 places among them, which is the randomised test of the NP lemma.
     """
     ties, tables, used = board.ties, targets.tables, lane_numbers() < len(board.owners)
-    entry = 3 * (
-        np.minimum(np.maximum(ints(n0) - targets.fewest, 0), len(tables) - 1) * tables.shape[1] + a
-    )
-    start, window = _at(tables, entry, ints(0), board), _at(tables, entry + 1, ints(0), board)
-    allowed, last = _at(tables, entry + 2, ints(-1), board), start + window
-    above0, smooth, umbrella, left = floats(0), floats(0), floats(np.nan), floats(1)
+    table_row = np.minimum(np.maximum(ints(n0) - targets.fewest, 0), len(tables) - 1)
+    entry = 3 * (table_row * tables.shape[1] + a)
+    start = _at(tables, entry, ints(0), board)
+    window = _at(tables, entry + 1, ints(0), board)
+    allowed = _at(tables, entry + 2, ints(-1), board)
+    last = start + window
+    above0 = smooth = floats(0)
+    umbrella = floats(np.nan)
+    left = floats(1)  # the Harrell-Davis weight of the thresholds not yet passed
     for at in range(1, end):
         down0, through = load(ties, 3 * at), n1 - load(ties, 3 * at + 1)  # at or below
         tied1 = load(ties, 3 * at + 2) - load(ties, 3 * at + 1)

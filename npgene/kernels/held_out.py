@@ -27,7 +27,7 @@ _ROLE = 3  # a key's lowest two bits hold the sample's role, or this if it is no
 
 @helper
 def score_key(score: Lanes) -> Lanes:
-    """An integer that falls as the score rises, with room for a role."""
+    """An integer that falls as the score rises, with its lowest two bits free for a role."""
     word = bits(0 - score)
     return (word ^ ((word >> 31) & 0x7FFFFFFF)) & ~_ROLE
 
@@ -73,7 +73,9 @@ def order_held_out(board: Board, n: int) -> None:
 @inlined
 def add_criteria(board: Board, n: int, targets: Targets, out: Floats) -> None:
     """Add to `out`, labellings × criteria, from the cuts and n rows of `ordered`, then one LAST."""
-    ordered, noted, pairs = board.ordered, 1, floats(0)
+    ordered = board.ordered
+    noted = 1
+    pairs = floats(0)
     zeros0, zeros1 = load(board.zeros, HELD_PROTECTED), load(board.zeros, HELD_OTHER)
     cut, cost_cut = score_key(load(board.cuts, 0)), score_key(load(board.cuts, 1))
     seen0 = seen1 = done0 = done1 = called0 = called1 = costed0 = costed1 = ints(0)

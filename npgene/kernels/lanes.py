@@ -20,7 +20,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from npgene.kernels.compiled import helper, inlined
 
 WIDTH = 16
-_LINE = 64  # bytes
+_LINE = 64  # bytes in a cache line
+_USUAL_SPLITS = 11  # the default of `splits`
 
 Lanes: TypeAlias = Any
 intrinsic: Any = _intrinsic  # type checkers cannot tell that callers omit the first parameter
@@ -239,10 +240,10 @@ def gather(lanes: Lanes, array: np.ndarray, places: np.ndarray, row: int, used: 
 
     Single loads beat the processors' own gathers, and the default of 11 splits can skip some.
     """
-    for lane in range(11):
+    for lane in range(_USUAL_SPLITS):
         lanes = _pick(lanes, lane, array, places, row)
-    if used > 11:
-        for lane in range(11, WIDTH):
+    if used > _USUAL_SPLITS:
+        for lane in range(_USUAL_SPLITS, WIDTH):
             lanes = _pick(lanes, lane, array, places, row)
     return lanes
 
@@ -270,7 +271,7 @@ def exp(x: Lanes) -> Lanes:
 
 
 def rows(count: int, dtype: type = np.float32) -> np.ndarray:
-    """Room for `count` lanes, none across two cache lines."""
-    room: np.ndarray = np.empty(count * WIDTH + _LINE, dtype)
-    skip = -room.__array_interface__["data"][0] % _LINE // room.itemsize
-    return room[skip : skip + count * WIDTH].reshape(count, WIDTH)
+    """An empty array of `count` × `WIDTH`, aligned so that no row crosses a cache line."""
+    scratch: np.ndarray = np.empty(count * WIDTH + _LINE, dtype)
+    skip = -scratch.__array_interface__["data"][0] % _LINE // scratch.itemsize
+    return scratch[skip : skip + count * WIDTH].reshape(count, WIDTH)

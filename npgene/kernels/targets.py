@@ -47,6 +47,11 @@ def tabulate(
             tables[n - fewest, a] = start, window, allowed
             start += window + 1
     rests = [np.cumsum(each[::-1])[::-1] for each in weights]
-    flat, flat_rests = (np.concatenate(each, dtype=np.float32) for each in (weights, rests))
-    reach = int(max(tables[..., 1].max(), tables[..., 2].max() + 1))
-    return Targets(fewest, reach, tables, flat, flat_rests, np.array(costs or [np.nan] * 2, float))
+    return Targets(
+        fewest=fewest,
+        reach=int(max(tables[..., 1].max(), tables[..., 2].max() + 1)),
+        tables=tables,
+        weights=np.concatenate(weights, dtype=np.float32),
+        rests=np.concatenate(rests, dtype=np.float32),
+        costs=np.array(costs or (np.nan, np.nan), float),
+    )

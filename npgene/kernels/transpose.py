@@ -1,4 +1,4 @@
-"""Turning a large sparse matrix, in half of scipy's time or less."""
+"""Transposing a large sparse matrix, in half of scipy's time or less."""
 
 from typing import Any
 
@@ -9,7 +9,9 @@ from npgene.arrays import Floats, Ints
 from npgene.kernels.compiled import kernel
 from npgene.kernels.lanes import prefetch
 
-_COLUMNS = 640  # that are written to at a time, so that their pages stay mapped in the processor
+# Columns that are written to at a time, so that their pages stay in the processor's TLB.
+# `benchmarks.peers cells` times it.
+_COLUMNS = 640
 
 
 def transposed(matrix: Any) -> Any:
@@ -17,10 +19,11 @@ def transposed(matrix: Any) -> Any:
     size, kind = matrix.indptr[-1], matrix.indptr.dtype
     counts = np.zeros(matrix.shape[1] + 1, kind)
     _count(matrix.indices[:size], counts[1:])
-    starts, width = counts.cumsum(dtype=kind), max(_COLUMNS, 8 * np.prod(matrix.shape) // size)
+    starts = counts.cumsum(dtype=kind)
+    width = max(_COLUMNS, 8 * np.prod(matrix.shape) // size)
     values, rows = np.empty(size, matrix.dtype), np.empty(size, kind)
     source = matrix.data, matrix.indices, matrix.indptr[:-1].copy(), matrix.indptr[1:]
-    _deal(*source, width, starts.copy(), values, rows)
+    _scatter(*source, width, starts.copy(), values, rows)
     return sparse.csr_array((values, rows, starts), matrix.shape[::-1])
 
 
@@ -32,7 +35,7 @@ def _count(indices: Ints, counts: Ints) -> None:
 
 
 @kernel
-def _deal(
+def _scatter(
     data: Floats,
     indices: Ints,
     firsts: Ints,
@@ -55,7 +58,8 @@ def _deal(
             while entry < end and indices[entry] < low + width:
                 column = np.uint64(indices[entry])
                 at = np.uint64(places[column])
-                values[at], rows[at], places[column] = data[entry], row, at + np.uint64(1)
+                values[at], rows[at] = data[entry], row
+                places[column] = at + np.uint64(1)
                 prefetch(values, at + np.uint64(16))
                 prefetch(rows, at + np.uint64(16))
                 entry += np.uint64(1)

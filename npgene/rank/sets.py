@@ -20,12 +20,13 @@ from npgene.rank.measured import Facts, Measured, Status
 from npgene.rank.set_plan import LARGEST_SET, SetOptions
 from npgene.rank.settings import Settings
 from npgene.scorers.registry import compiled
-from npgene.scorers.weighted import new_room, new_values, standardise
+from npgene.scorers.weighted import new_values, new_workspace, standardise
 from npgene.stats.chance import size_class
 from npgene.stats.splits import RANDOM_SET_STREAM
 
 _BATCH_VALUES = 1 << 26  # genes × samples that all threads together hold as float32
 _BATCH_FITS = 50_000  # sets × labellings, so that progress shows
+_MAX_EFFECT = 1e6  # keeps a set's sum finite when a gene has no variance within the classes
 
 
 def measure_sets(
@@ -50,57 +51,78 @@ def measure_sets(
 
     pool = np.flatnonzero(usable)[np.argsort(genes.to_numpy()[usable].astype(str))]
     classes = np.unique(size_class(sizes[status == Status.OK]))
-    rng, draws = np.random.default_rng([settings.seed, RANDOM_SET_STREAM]), options.random_sets
-    most = min(size_class(np.array([LARGEST_SET]))[0], len(pool))  # whichever sizes are needed
-    for _ in range(draws * bool(len(classes))):  # a draw's sets begin alike, and so share work
-        drawn = rng.choice(pool, most, replace=False)[: classes[-1]].copy()
-        members += [drawn[:size] for size in classes]
+    members += _random_sets(pool, classes, options.random_sets, settings.seed)
     facts = _set_facts(members, status, gene_facts, matrix.units.sizes)
 
-    # Dealt out like cards from the dearest down, each shard and each thread gets a fair share.
-    card = np.append(
-        np.arange(len(status)), len(status) + np.repeat(np.arange(draws), len(classes))
-    )
-    costs = np.bincount(card, facts.size * (facts.status == Status.OK))
-    place = np.argsort(np.argsort(-costs, kind="stable"))[card]
-    ours = np.argsort(place, kind="stable")
-    ours, hands = ours[place[ours] % shards == shard], place // shards % threads
+    # Round robin from the costliest job down gives each shard and each thread a fair share.
+    # A job is a real set, or all the random sets of one draw, since those share work.
+    n_real = len(status)
+    draw = np.repeat(np.arange(options.random_sets), len(classes))
+    job = np.append(np.arange(n_real), n_real + draw)
+    costs = np.bincount(job, facts.size * (facts.status == Status.OK))
+    cost_rank = np.argsort(np.argsort(-costs, kind="stable"))[job]
+    by_cost = np.argsort(cost_rank, kind="stable")
+    ours = by_cost[cost_rank[by_cost] % shards == shard]
+    thread_of = cost_rank // shards % threads
+
     kernel = compiled(scorer, "gene_sets")
-    real, random = designs(matrix.units, settings, permutations), designs(matrix.units, settings, 0)
+    make_judge = _compiled_judge if kernel else _learner_judge
+    real = designs(matrix.units, settings, permutations)
+    random = designs(matrix.units, settings, 0)  # random sets need no permutations
     most_sets = max(_BATCH_FITS // (permutations + 1), 1) if kernel else 1
     most_genes = _BATCH_VALUES // (threads * matrix.shape[1])
-    permuted = (ours < len(status)) | (permutations == 0)
-    tasks = [
-        (plans, batch)
-        for plans, numbers in [(real, ours[permuted]), (random, ours[~permuted])]
-        for hand in range(threads)
-        for batch in _batches(
-            numbers[hands[numbers] == hand], members, len(genes), most_genes, most_sets
-        )
-    ]
+    permuted = (ours < n_real) | (permutations == 0)
+    tasks = []
+    for plans, numbers in [(real, ours[permuted]), (random, ours[~permuted])]:
+        for thread in range(threads):
+            share = numbers[thread_of[numbers] == thread]
+            for batch in _batches(share, members, len(genes), most_genes, most_sets):
+                tasks.append((plans, batch))
 
     def measure(task: tuple[list[Design], Ints]) -> Measured:
         plans, numbers = task
         ok = [members[number] for number in numbers[facts.status[numbers] == Status.OK]]
-        judge = _compiled_judge if kernel else _learner_judge
         parts = [
-            d.measure(len(ok), judge(matrix.relabelled(d.others[-1]), ok, kernel or scorer))
-            for d in plans
+            design.measure(
+                len(ok), make_judge(matrix.relabelled(design.others[-1]), ok, kernel or scorer)
+            )
+            for design in plans
         ]
         averages = np.concatenate(parts, axis=1)
-        unpermuted = (0, 0), (0, permutations + 1 - averages.shape[1]), (0, 0), (0, 0)
-        averages = np.pad(averages, unpermuted, constant_values=np.nan)
+        # Random sets get NaN for the permutations that they skipped.
+        skipped = permutations + 1 - averages.shape[1]
+        averages = np.pad(averages, [(0, 0), (0, skipped), (0, 0), (0, 0)], constant_values=np.nan)
         return Measured.of(facts.at(numbers), averages, settings)
 
     with fitting(not kernel):
         return Measured.joined(run_all(measure, tasks or [(real, ours)], threads, "Ranking sets"))
 
 
+def _random_sets(pool: Ints, sizes: Ints, draws: int, seed: int) -> list[Ints]:
+    """For each draw, a random set of each of these rising sizes, from the genes of `pool`.
+
+    A draw's sets are prefixes of one random order, so that `lda` can reuse its sums.
+    """
+    if not len(sizes):
+        return []
+    rng = np.random.default_rng([seed, RANDOM_SET_STREAM])
+    # Always draw as many, so that a random set does not depend on which other sizes are needed.
+    most = min(size_class(np.array([LARGEST_SET]))[0], len(pool))
+    sets = []
+    for _ in range(draws):
+        drawn = rng.choice(pool, most, replace=False)[: sizes[-1]].copy()
+        sets += [drawn[:size] for size in sizes]
+    return sets
+
+
 def _set_facts(members: list[Ints], status: Ints, genes: Facts, sizes: tuple[int, int]) -> Facts:
-    n, size = len(members), np.array([len(rows) for rows in members])
-    effects = np.clip(genes.effect[np.concatenate(members)], -1e6, 1e6)
+    """A set's effect is its genes' mean absolute effect. `status` is that of the real sets."""
+    n = len(members)
+    size = np.array([len(rows) for rows in members])
+    effects = np.clip(genes.effect[np.concatenate(members)], -_MAX_EFFECT, _MAX_EFFECT)
     owner = np.repeat(np.arange(n), size)
-    higher, lower = (np.bincount(owner, np.maximum(side, 0), n) for side in (effects, -effects))
+    higher = np.bincount(owner, np.maximum(effects, 0), n)
+    lower = np.bincount(owner, np.maximum(-effects, 0), n)
     status = np.append(status, np.full(n - len(status), Status.OK))
     effect = (higher + lower) / np.maximum(size, 1)
     n_protected, n_other = (np.full(n, count) for count in sizes)
@@ -112,7 +134,9 @@ def _batches(
     numbers: Ints, members: list[Ints], n_genes: int, most_genes: int, most_sets: int
 ) -> Iterator[Ints]:
     """Runs of sets whose genes fit in memory together."""
-    first, held, last_in = 0, 0, np.full(n_genes, -1)  # per gene, the first set of its last batch
+    first = 0  # where the current batch starts
+    held = 0  # its distinct genes
+    last_in = np.full(n_genes, -1)  # per gene, the first set of its last batch
     for i, number in enumerate(numbers):
         held += int(np.count_nonzero(last_in[members[number]] != first))
         if i > first and (held > most_genes or i - first >= most_sets):
@@ -131,8 +155,8 @@ def _compiled_judge(matrix: Prepared, sets: list[Ints], kernel: Any) -> Judge:
         values[places] = standardise(dense(block))[0]
 
     def judge(board: Board, targets: Targets, sums: Floats) -> None:
-        room = new_room(values, board, max(map(len, sets), default=0))
-        kernel.judge(members, starts, board, room, targets, sums)
+        work = new_workspace(values, board, max(map(len, sets), default=0))
+        kernel.judge(members, starts, board, work, targets, sums)
 
     return judge
 

@@ -16,8 +16,12 @@ def judge(
 ) -> None:
     """Add to `out`, len(genes) × labellings × (the criteria of `cutoff`, then of `kde`)."""
     cutoff.judge(block, genes, board, grids, targets, out)
-    owner, width = board.owners[0], out.shape[2] // 2
-    if len(some := np.flatnonzero(crosses(grids.compared[owner]))):
-        part = np.zeros((len(some), 1, width))
-        kde.judge(block, genes[some], board._replace(owners=0 * board.owners), grids, targets, part)
-        out[some, owner, width:] += part[:, 0]
+    labelling = board.owners[0]
+    n_criteria = out.shape[2] // 2
+    crossing = np.flatnonzero(crosses(grids.compared[labelling]))
+    if len(crossing):
+        # `kde_sums` holds this labelling alone, so the lanes must add to number 0.
+        kde_sums = np.zeros((len(crossing), 1, n_criteria))
+        renumbered = board._replace(owners=np.zeros_like(board.owners))
+        kde.judge(block, genes[crossing], renumbered, grids, targets, kde_sums)
+        out[crossing, labelling, n_criteria:] += kde_sums[:, 0]

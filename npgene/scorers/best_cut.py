@@ -1,7 +1,8 @@
 """The cut of a tallied gene with the least weighted training error: the middle, if several tie.
 
-In a gap, the best cut is the first where scores rise with the value, and the last where they fall.
-So all lanes seek the best gaps together, and each then walks the few samples around its own.
+This is a decision stump, found by branch and bound; `tally.py` defines cuts and gaps. In a gap, the
+best cut is the first where scores rise with the value, and the last where they fall. So all lanes
+search for the best gaps together, and each then steps through the few samples around its own.
 """
 
 from typing import NamedTuple
@@ -33,11 +34,14 @@ from npgene.scorers.tally import (
     counts_of,
 )
 
-_STRETCH = 8  # gaps
+# Gaps that share one lower bound on the error. It affects only speed: `benchmarks.peers dense`.
+_STRETCH = 8
 _RISES, _NEAR, _FAR = range(3)
 
 
 class Search(NamedTuple):
+    """The workspace and result of `find_best_gaps`."""
+
     marks: Floats  # the `_errors` at the start of each stretch of gaps, and at the last gap
     best: Ints  # 3 × lanes: whether scores rise, and the best gaps of the lowest and highest score
 
@@ -48,22 +52,35 @@ def new_search(n: int) -> Search:
 
 @inlined
 def find_best_gaps(tally: Tally, last: int, rises: Lanes, cost: float, search: Search) -> None:
-    """Gaps are looked at only in the stretches that can hold the least error."""
-    (marks, best), stretches, known = search, last // _STRETCH + 1, floats(np.inf)
+    """Fill `search.best` with each lane's gaps of least training error.
+
+    `last` is the last gap's number, and `cost` the weight of a protected sample's error.
+    """
+    marks, best = search
+    stretches = last // _STRETCH + 1
+
+    # The errors at the stretches' ends bound the least error from above.
+    upper_bound = floats(np.inf)
     for stretch in range(stretches + 1):
         added, taken = _errors(tally, min(stretch * _STRETCH, last), rises, cost)
         store(marks, 2 * stretch, added)
         store(marks, 2 * stretch + 1, taken)
-        known = np.minimum(known, added - taken)
-    known = where(lane_numbers() < SPLIT_LANES, known + 0.5, -np.inf)
-    least, lowest, highest = floats(np.inf), ints(0), ints(0)
+        upper_bound = np.minimum(upper_bound, added - taken)
+    # Half a sample allows for rounding. Lanes without a split never ask for a stretch.
+    upper_bound = where(lane_numbers() < SPLIT_LANES, upper_bound + 0.5, -np.inf)
+
+    least = floats(np.inf)
+    lowest = highest = ints(0)
     for stretch in range(stretches):
-        if anywhere(load(marks, 2 * stretch) - load(marks, 2 * stretch + 3) <= known):
+        # Both terms only grow: take `added` at this stretch's start and `taken` at the next's.
+        lower_bound = load(marks, 2 * stretch) - load(marks, 2 * stretch + 3)
+        if anywhere(lower_bound <= upper_bound):
             for gap in range(stretch * _STRETCH, min((stretch + 1) * _STRETCH, last + 1)):
                 added, taken = _errors(tally, gap, rises, cost)
-                lowest = where(added - taken < least, gap, lowest)
-                highest = where(added - taken <= least, gap, highest)
-                least = np.minimum(least, added - taken)
+                error = added - taken
+                lowest = where(error < least, gap, lowest)
+                highest = where(error <= least, gap, highest)
+                least = np.minimum(least, error)
     store(best, _RISES, rises)
     store(best, _NEAR, where(rises, lowest, highest))
     store(best, _FAR, where(rises, highest, lowest))
@@ -72,10 +89,14 @@ def find_best_gaps(tally: Tally, last: int, rises: Lanes, cost: float, search: S
 @inlined
 def best_cuts(tally: Tally, alone: Ints, search: Search, lane: int) -> tuple[int, int]:
     """One lane's cuts with the least error: that of the lowest score, and of the highest."""
-    up, near, far = search.best[_RISES, lane], search.best[_NEAR, lane], search.best[_FAR, lane]
-    cut, end = count_of(tally, far, LAST - up, CUT), count_of(tally, far, FIRST + up, CUT)
-    while cut != end and _held(tally, alone, cut + up - 1, lane):
-        cut += 2 * up - 1
+    up = search.best[_RISES, lane]  # 1 or 0, so `LAST - up` is FIRST where scores rise
+    near, far = search.best[_NEAR, lane], search.best[_FAR, lane]
+    step = 2 * up - 1  # towards higher scores
+    cut = count_of(tally, far, LAST - up, CUT)
+    end = count_of(tally, far, FIRST + up, CUT)
+    # Passing a held-out sample leaves the training error as it is.
+    while cut != end and _is_held_out(tally, alone, cut + up - 1, lane):
+        cut += step
     return count_of(tally, near, LAST - up, CUT), cut
 
 
@@ -83,13 +104,17 @@ def best_cuts(tally: Tally, alone: Ints, search: Search, lane: int) -> tuple[int
 def count_below(tally: Tally, alone: Ints, search: Search, lane: int) -> tuple[int, int]:
     """One lane's held-out samples of each class below the middle of its best cuts."""
     near, far = best_cuts(tally, alone, search, lane)
-    up, gap = search.best[_RISES, lane], search.best[_NEAR, lane]
-    step, middle = 2 * up - 1, (near + far + up) // 2
+    up = search.best[_RISES, lane]
+    gap = search.best[_NEAR, lane]
+    step = 2 * up - 1
+    middle = (near + far + up) // 2
     while step * (middle - count_of(tally, gap, FIRST + up, CUT)) > 0:
         gap += step
-    cut, below1 = count_of(tally, gap, LAST - up, CUT), count_of(tally, gap, LAST - up, lane)
+    cut = count_of(tally, gap, LAST - up, CUT)
+    below1 = count_of(tally, gap, LAST - up, lane)
     while cut != middle:
-        cut, below1 = cut + step, below1 + step * _held(tally, alone, cut + up - 1, lane)
+        below1 += step * _is_held_out(tally, alone, cut + up - 1, lane)
+        cut += step
     return count_of(tally, gap, PROTECTED, lane), below1
 
 
@@ -103,10 +128,11 @@ def _errors(tally: Tally, gap: int, rises: Lanes, cost: float) -> tuple[Lanes, L
 
 @inlined
 def _training(tally: Tally, gap: int, row: int) -> Lanes:
+    """Counts of training samples: all samples, which the last lane counts, less the held-out."""
     held = counts_of(tally, gap, row)
     return last_lane(held) - held
 
 
 @inlined
-def _held(tally: Tally, alone: Ints, tie: int, lane: int) -> bool:
+def _is_held_out(tally: Tally, alone: Ints, tie: int, lane: int) -> bool:
     return tally.flags1[np.uint32(alone[np.uint64(tie)]), np.uint64(lane)] > 0

@@ -26,19 +26,31 @@ class SortedGenes(NamedTuple):
 
 
 def sort_genes(block: Any) -> SortedGenes:
-    """A dense or CSR block of genes × samples."""
-    (count, n), rows, gene = block.shape, rows_of(block), 0
-    keys, (zero, distinct, firsts) = sorted_keys(rows), np.empty((3, count), np.int64)
-    values, alone = np.empty(len(keys), np.float32), np.empty(len(keys), np.int32)
-    edges = np.empty(len(keys) + count + n + 2, np.int32)
-    edges[: n + 2] = np.arange(n + 2)  # for all the genes without ties
-    per_gene = rows.starts, zero, distinct, np.empty((count, 2))
+    """Sort each gene of a dense or CSR block of genes × samples."""
+    n_genes, n = block.shape
+    rows = rows_of(block)
+    keys = sorted_keys(rows)
+    zero, distinct, firsts = np.empty((3, n_genes), np.int64)
+    edges = np.empty(len(keys) + n_genes + n + 2, np.int32)
+    edges[: n + 2] = np.arange(n + 2)  # shared by all the genes without ties
     genes = SortedGenes(
-        rows.sparse, n, *per_gene, np.empty(len(keys), np.int32), values, alone, edges, firsts
+        sparse=rows.sparse,
+        width=n,
+        starts=rows.starts,
+        zero=zero,
+        distinct=distinct,
+        moments=np.empty((n_genes, 2)),
+        samples=np.empty(len(keys), np.int32),
+        values=np.empty(len(keys), np.float32),
+        alone=np.empty(len(keys), np.int32),
+        edges=edges,
+        firsts=firsts,
     )
-    while (gene := _fill(rows, keys, gene, genes)) < count:
-        own = keys[rows.starts[gene] : rows.starts[gene + 1]]
-        own[:] = np.argsort(rows.room[0, : len(own)])
+    gene = _fill(rows, keys, 0, genes)
+    while gene < n_genes:  # this gene's keys were too coarse: argsort its values, and resume
+        gene_keys = keys[rows.starts[gene] : rows.starts[gene + 1]]
+        gene_keys[:] = np.argsort(rows.scratch[0, : len(gene_keys)])
+        gene = _fill(rows, keys, gene, genes)
     return genes
 
 
@@ -78,30 +90,35 @@ def _take_missing(genes: SortedGenes, other: Bools, counts: Ints) -> None:
 @kernel
 def _fill(rows: Rows, keys: Ints, first: int, genes: SortedGenes) -> int:
     """Fill `genes` from the `first` on. Returns where it stopped, at keys too far out of order."""
-    ordered = rows.room[1]
+    ordered = rows.scratch[1]
     for gene in range(first, len(genes.zero)):
         span = span_of(genes, gene)
         order, alone, values = genes.samples[span], genes.alone[span], genes.values[span]
         if not sort_row(rows, gene, keys[span], order):
             return gene
-        present, zero = len(order), 0 if genes.sparse else len(order)
+        present = len(order)
         while present and ordered[present - 1] == np.inf:
             present -= 1
+        zero = 0 if genes.sparse else len(order)
         while zero < len(order) and order[zero] != genes.width:
             zero += 1
         distinct = _scale(ordered[:present], values)
         genes.moments[gene, 0], genes.moments[gene, 1] = _sums(values[:present])
-        genes.zero[gene], genes.distinct[gene], genes.firsts[gene] = zero, distinct, 0
+        genes.zero[gene] = zero
+        genes.distinct[gene] = distinct
+        genes.firsts[gene] = 0
         if distinct < present:
             genes.firsts[gene] = genes.width + 2 + span.start + gene
-            edges, tie = genes.edges[edges_of(genes, gene)], np.uint64(1)
+            edges = genes.edges[edges_of(genes, gene)]
+            tie = np.uint64(1)
             for entry in range(present - 1):  # ties cannot be predicted, so nothing branches
                 edges[tie] = entry + 1
                 tie += np.uint64(ordered[entry] < ordered[np.uint64(entry + 1)])
             edges[0], edges[distinct] = 0, present
             for i in range(distinct):
                 start, end = np.uint32(edges[i]), np.uint32(edges[np.uint64(i + 1)])
-                alone[i] = order[start] + (genes.width - order[start]) * (end - start > 1)
+                several = end - start > 1  # then `width`, again without a branch
+                alone[i] = order[start] + (genes.width - order[start]) * several
                 values[i] = values[start]
     return len(genes.zero)
 
@@ -109,13 +126,14 @@ def _fill(rows: Rows, keys: Ints, first: int, genes: SortedGenes) -> int:
 @inlined
 def _scale(ordered: Floats, scaled: Floats) -> int:
     """Fill `scaled` from one gene's sorted values, and count the distinct ones."""
-    distinct, zero = np.int32(len(ordered) > 0), False
+    distinct = np.int32(len(ordered) > 0)
+    has_zero = False
     for entry in range(len(ordered) - 1):
         distinct += ordered[entry] != ordered[np.uint64(entry + 1)]
     for entry in range(len(ordered)):
-        zero |= ordered[entry] == 0
+        has_zero |= ordered[entry] == 0
     if distinct:
-        centre = 0.0 if zero else np.float64(ordered[len(ordered) // 2])
+        centre = 0.0 if has_zero else np.float64(ordered[len(ordered) // 2])
         unit = 1 / (np.float64(ordered[-1]) - ordered[0]) if distinct > 1 else 0.0
         for entry in range(len(ordered)):
             scaled[entry] = (ordered[entry] - centre) * unit

@@ -16,17 +16,20 @@ from npgene.kernels.lanes import Lanes, exp, floats, load, log, store
 from npgene.kernels.sorting import LAST
 from npgene.kernels.targets import Targets
 from npgene.scorers import binned
-from npgene.scorers.binned import BANDWIDTH, Grids
+from npgene.scorers.binned import BANDWIDTH, NODE_BLOCK, Grids
 from npgene.scorers.functions import Knots, ScoreFunction
 from npgene.scorers.gene_order import SortedGenes, present_in, span_of
 
-FLOOR = 1e-12  # added to each density, per grid step
-MOST_KNOTS = 256
+FLOOR = 1e-12  # added to each density, per grid step, so that the log ratio is finite
+MOST_KNOTS = 256  # of a fitted score function, which limits the size of a classifier file
+_MIN_BANDWIDTH = 0.5  # in grid steps: the grid cannot resolve a narrower kernel
+_NORMAL_PEAK = 0.3989422804014327  # 1 / √(2π)
 
 
 def fit(X: Floats, other: Bools) -> ScoreFunction:
     def finish(values: Floats, firsts: Ints, grids: Grids) -> Knots:
-        places, scores = grids.places[firsts], grids.scores[: len(grids.scores) // 2, 0]
+        places = grids.places[firsts]
+        scores = grids.scores[: len(grids.scores) // 2, 0]
         if len(values) > MOST_KNOTS:
             kept = np.unique(np.searchsorted(places, np.linspace(0, places[-1], MOST_KNOTS)))
             values, places = values[kept], places[kept]
@@ -48,7 +51,8 @@ def judge(
         binned.place_entries(block, gene, grids)
         places = grids.places[: present_in(block, gene)]
         _fit(samples, places, board, grids, targets.costs[0] / targets.costs[1])
-        n_held = list_held_out(board, samples) if block.sparse else n_held
+        if block.sparse:
+            n_held = list_held_out(board, samples)
         _interpolate(samples, places, grids.scores, board.roles, board.keys)
         order_held_out(board, n_held)
         add_criteria(board, n_held, targets, out[i])
@@ -64,7 +68,8 @@ def _fit_one(gene: SortedGenes, board: Board, grids: Grids) -> None:
 @helper
 def _fit(samples: Ints, places: Floats, board: Board, grids: Grids, cost_ratio: float) -> None:
     """Fill the scores and cuts from one gene's entries: their sample numbers and grid places."""
-    bins, scores, grid = grids.bins, grids.scores, len(grids.scores) // 2
+    bins, scores = grids.bins, grids.scores
+    grid = len(scores) // 2
     binned.bin_samples(samples, places, board.roles, board.zeros, bins)
     n0, _, spread0 = binned.moments(bins[:grid])
     n1, _, spread1 = binned.moments(bins[grid:])
@@ -77,11 +82,13 @@ def _fit(samples: Ints, places: Floats, board: Board, grids: Grids, cost_ratio: 
 
 @helper
 def _interpolate(samples: Ints, places: Floats, scores: Floats, roles: Ints, keys: Ints) -> None:
+    """Fill each sample's key with its score, interpolated linearly between the grid's nodes."""
     grid = len(scores) // 2
     store(scores, grid, load(scores, grid - 1))
     for entry in range(len(places)):
         node, sample = np.int32(places[entry]), np.uint32(samples[entry])
-        low, share = load(scores, node), places[entry] - np.float32(node)
+        low = load(scores, node)
+        share = places[entry] - np.float32(node)
         score = low + (load(scores, node + 1) - low) * share
         store(keys, sample, sample_key(score, load(roles, sample)))
     for sample in samples[len(places) :]:
@@ -90,20 +97,25 @@ def _interpolate(samples: Ints, places: Floats, scores: Floats, roles: Ints, key
 
 @helper
 def _density(bins: Floats, n: Lanes, spread: Lanes, bell: Floats, density: Floats) -> None:
+    """Fill `density`: the binned samples convolved with a Gaussian kernel, which fills `bell`."""
     grid = len(bins)
-    bandwidth = np.maximum(BANDWIDTH * spread * exp(-0.2 * log(n)), 0.5)
+    bandwidth = np.maximum(BANDWIDTH * spread * exp(-0.2 * log(n)), _MIN_BANDWIDTH)
+    # A recurrence saves an exp per step: the ratio of successive heights falls geometrically.
     ratio = exp(-0.5 / (bandwidth * bandwidth))
-    height, shrink = 0.3989422804014327 / (n * bandwidth), ratio * ratio
+    shrink = ratio * ratio
+    height = _NORMAL_PEAK / (n * bandwidth)
     for step in range(grid):
         store(bell, grid - 1 + step, height)
         store(bell, grid - 1 - step, height)
         # Level off far under the floor, before numbers turn subnormal and slow.
-        height, ratio = np.maximum(height * ratio, 1e-25), np.maximum(ratio * shrink, 1e-12)
+        height = np.maximum(height * ratio, 1e-25)
+        ratio = np.maximum(ratio * shrink, 1e-12)
 
-    for node in range(0, grid, 8):
+    for node in range(0, grid, NODE_BLOCK):  # the block's sums stay in registers
         a = b = c = d = e = f = g = h = floats(0)
         for source in range(grid):
-            mass, at = load(bins, source), grid - 1 + node - source
+            mass = load(bins, source)
+            at = grid - 1 + node - source
             a, b = a + mass * load(bell, at), b + mass * load(bell, at + 1)
             c, d = c + mass * load(bell, at + 2), d + mass * load(bell, at + 3)
             e, f = e + mass * load(bell, at + 4), f + mass * load(bell, at + 5)

@@ -18,6 +18,7 @@ from npgene.kernels.targets import Targets
 from npgene.scorers.binned import Grids, count_roles, note_zeros, training
 from npgene.scorers.gene_order import SortedGenes, edges_of, present_in, span_of
 from npgene.scorers.lda import fit
+from npgene.scorers.weighted import within_squares
 
 __all__ = ["fit", "judge"]
 
@@ -27,11 +28,13 @@ def judge(
     block: SortedGenes, genes: Ints, board: Board, grids: Grids, targets: Targets, out: Floats
 ) -> None:
     """Add to `out`, len(genes) × labellings × criteria, for these genes of a block."""
-    roles, totals = board.roles, count_roles(board.roles, board.everyone)
+    roles = board.roles
+    totals = count_roles(roles, board.everyone)
     for i, gene in enumerate(genes):
         samples = block.samples[span_of(block, gene)]
         note_zeros(block, samples, board, totals)
-        values, edges = grids.places[: present_in(block, gene)], block.edges[edges_of(block, gene)]
+        values = grids.places[: present_in(block, gene)]
+        edges = block.edges[edges_of(block, gene)]
         for tie, value in enumerate(block.values[block.starts[gene] :][: len(edges) - 1]):
             for entry in range(edges[tie], edges[tie + 1]):
                 values[entry] = value
@@ -39,10 +42,11 @@ def judge(
         for entry in range(len(values)):
             count0, count1 = training(roles, board.zeros, samples[entry], np.int32(1))
             x = values[entry]
-            n0, n1, sum0, sum1 = n0 + count0, n1 + count1, sum0 + count0 * x, sum1 + count1 * x
+            n0, n1 = n0 + count0, n1 + count1
+            sum0, sum1 = sum0 + count0 * x, sum1 + count1 * x
             squares += (count0 + count1) * (x * x)
         mean0, mean1 = sum0 / n0, sum1 / n1
-        within = np.maximum(squares - sum0 * mean0 - sum1 * mean1, squares * 1e-6 + 1e-20)
+        within = within_squares(squares, sum0 * mean0, sum1 * mean1)
         slope = (mean1 - mean0) * (n0 + n1) / within
         for entry, sample in enumerate(samples):
             store(board.keys, sample, LAST)

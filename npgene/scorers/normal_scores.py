@@ -1,4 +1,4 @@
-"""The normal scores of a gene's mid-ranks."""
+"""Normal scores: the rank-based inverse normal transform Φ⁻¹((mid-rank − ½) / n) of a gene."""
 
 from functools import lru_cache
 
@@ -11,8 +11,9 @@ from npgene.scorers.gene_order import SortedGenes, edges_of, present_in, sort_ge
 
 
 def normal_scores(block: Floats) -> Floats:
-    """Of a dense block of genes × samples, with NaN where a value is missing."""
-    scores, n = np.full(block.shape, np.nan, np.float32), block.shape[1]
+    """Transform a dense block of genes × samples, with NaN where a value is missing."""
+    n = block.shape[1]
+    scores = np.full(block.shape, np.nan, np.float32)
     _by_sample(sort_genes(block), half_ranks(n), np.empty(n + 1, np.float32), scores)
     return scores
 
@@ -26,15 +27,18 @@ def half_ranks(n: int) -> Floats:
 @helper
 def score_entries(genes: SortedGenes, gene: int, halves: Floats, scores: Floats) -> None:
     """Fill `scores` for the entries that have a value, from the `half_ranks` of all samples."""
-    n, span, edges = genes.width, span_of(genes, gene), genes.edges[edges_of(genes, gene)]
+    n = genes.width
+    span = span_of(genes, gene)
+    edges = genes.edges[edges_of(genes, gene)]
     zero = genes.zero[gene]
-    more = (n - (span.stop - span.start)) * (zero < edges[-1])  # samples than entries
+    # A sparse gene's entry for its zeros stands for so many samples beyond itself.
+    more = n - (span.stop - span.start) if zero < edges[-1] else 0
     total = edges[-1] + more
     for tie in range(len(edges) - 1):
         first, end = edges[tie], edges[np.uint64(tie + 1)]
-        twice = first + end + more * ((first > zero) + (end > zero))
+        twice = first + end + more * ((first > zero) + (end > zero))  # 2 × (mid-rank − ½)
         score = halves[np.uint64(twice - 1)]
-        if total < n:
+        if total < n:  # some values are missing, so interpolate in the table for n samples
             exact = twice * n / total - 1
             node = np.uint64(exact)
             score = halves[node] + (exact - node) * (halves[node + np.uint64(1)] - halves[node])
@@ -44,10 +48,10 @@ def score_entries(genes: SortedGenes, gene: int, halves: Floats, scores: Floats)
 
 
 @kernel
-def _by_sample(genes: SortedGenes, halves: Floats, room: Floats, scores: Floats) -> None:
+def _by_sample(genes: SortedGenes, halves: Floats, scratch: Floats, scores: Floats) -> None:
     """Fill genes × samples of `scores`, where there is a value."""
     for gene in range(len(scores)):
-        score_entries(genes, gene, halves, room)
+        score_entries(genes, gene, halves, scratch)
         samples, own = genes.samples[span_of(genes, gene)], scores[gene]
         for entry in range(present_in(genes, gene)):
-            own[np.uint32(samples[entry])] = room[entry]
+            own[np.uint32(samples[entry])] = scratch[entry]

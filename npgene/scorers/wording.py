@@ -8,7 +8,9 @@ import numpy as np
 from npgene.scorers.functions import Clipped, Knots, ScoreFunction, Weights
 
 Interval = tuple[float, float]
-_DIGITS = 6
+_DIGITS = 6  # significant digits of a printed bound
+_MOST_NAMED = 5  # genes that a rule lists by name
+_UP, _DOWN = 1, -1
 
 
 def describe(
@@ -18,15 +20,15 @@ def describe(
     if len(genes) == 1 and isinstance(function, ScoreFunction):
         intervals = protected_intervals(function, threshold)
         return gene_rule(protected, genes[0], intervals, unit), intervals
-    of = ", ".join(genes) if len(genes) <= 5 else f"{len(genes)} genes"
-    return f"{protected} when the {scorer} score of {of} ≤ {_rounded(threshold, 1)}", None
+    of = ", ".join(genes) if len(genes) <= _MOST_NAMED else f"{len(genes)} genes"
+    return f"{protected} when the {scorer} score of {of} ≤ {_rounded(threshold, _UP)}", None
 
 
 def protected_intervals(function: ScoreFunction, threshold: float) -> list[Interval]:
     """The closed intervals of one gene's values that are called protected."""
     if isinstance(function, Clipped):
-        ends = np.concatenate([function.low, function.high])
-        function = Knots(ends, ends * function.weights)
+        limits = np.concatenate([function.low, function.high])
+        function = Knots(limits, limits * function.weights)
     if isinstance(function, Weights):
         weight = function.weights[0]
         if weight == 0:
@@ -37,7 +39,11 @@ def protected_intervals(function: ScoreFunction, threshold: float) -> list[Inter
     inside = excess <= 0
     i = np.flatnonzero(inside[:-1] != inside[1:])
     crossings = x[i] + (x[i + 1] - x[i]) * excess[i] / (excess[i] - excess[i + 1])
-    ends = [-math.inf] * int(inside[0]) + crossings.tolist() + [math.inf] * int(inside[-1])
+    ends = crossings.tolist()
+    if inside[0]:
+        ends = [-math.inf, *ends]
+    if inside[-1]:
+        ends = [*ends, math.inf]
     return list(zip(ends[::2], ends[1::2], strict=True))
 
 
@@ -48,16 +54,18 @@ def gene_rule(protected: str, gene: str, intervals: list[Interval], unit: str) -
         if low == -math.inf and high == math.inf:
             return f"{protected} whatever {gene} is"
         if low == -math.inf:
-            parts.append(f"{gene} ≤ {_rounded(high, 1)}")
+            parts.append(f"{gene} ≤ {_rounded(high, _UP)}")
         elif high == math.inf:
-            parts.append(f"{gene} ≥ {_rounded(low, -1)}")
+            parts.append(f"{gene} ≥ {_rounded(low, _DOWN)}")
         else:
-            parts.append(f"{_rounded(low, -1)} ≤ {gene} ≤ {_rounded(high, 1)}")
+            parts.append(f"{_rounded(low, _DOWN)} ≤ {gene} ≤ {_rounded(high, _UP)}")
     return f"{protected} when {' or '.join(parts)}" + (f", in {unit}" if unit else "")
 
 
 def _rounded(value: float, direction: int) -> str:
+    """A value rounded `_UP` or `_DOWN`, ignoring floating-point noise."""
     if abs(value) < 1e-13:
         return "0"
     scale = 10.0 ** (_DIGITS - 1 - math.floor(math.log10(abs(value))))
-    return f"{direction * math.ceil(direction * value * scale - 1e-6) / scale:.{_DIGITS}g}"
+    rounded = direction * math.ceil(direction * value * scale - 1e-6) / scale
+    return f"{rounded:.{_DIGITS}g}"

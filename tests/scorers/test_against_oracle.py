@@ -109,7 +109,7 @@ def test_a_set_scores_the_same_whether_or_not_it_builds_on_the_one_before(n):
 
     def judged(*sizes):
         out, members = np.zeros((len(sizes), 1, 6)), np.concatenate([*map(np.arange, sizes)])
-        room = weighted.new_room(values, board, max(sizes))
+        room = weighted.new_workspace(values, board, max(sizes))
         lda.judge(members, np.cumsum([0, *sizes]), board, room, targets, out)
         return out
 
