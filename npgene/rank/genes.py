@@ -21,7 +21,14 @@ from npgene.scorers.comparison import compare
 from npgene.scorers.gene_order import SortedGenes, count_present, sort_genes
 from npgene.scorers.registry import choices, compiled, entry
 
-_MOST_ROLES = 1 << 27  # samples × splits that are held at a time
+_MOST_ROLES = 1 << 27  # samples × splits that are held at a time, a byte each: a limit on memory
+_GENE_OVERHEAD = 100  # a gene's fixed cost, in stored values, for balancing shards
+# Values in a block of genes, halved with several threads. Larger blocks spend less time in Python,
+# and smaller ones keep more threads busy. `benchmarks.peers dense classes` times them.
+_BLOCK_VALUES = 2 << 20
+_BLOCK_VALUES_SEVERAL_CLASSES = 3 << 20
+_LEARNER_BLOCK = 8  # genes in a block for a scikit-learn learner, which is slow on each
+_DIRECTION_RATIO = 2.0001  # twice, and a margin so that rounding never decides
 
 
 def measure_genes(
@@ -36,20 +43,24 @@ def measure_genes(
 
     The matrices are of one cohort. Those that differ only in their classes share each gene's sort.
     """
-    permutations, n = settings.permutations_for(matrices[0].shape[0]), matrices[0].shape[1]
-    most = max(_MOST_ROLES // (n * settings.splits * (permutations + 1)), 1)
-    cost = np.cumsum(matrices[0].entries + 100)
-    first, last = np.searchsorted(cost, cost[-1] * np.array([shard, shard + 1]) // shards, "right")
-    if kernel := compiled(scorer, "genes"):
-        # Larger blocks spend less time in Python, and smaller ones keep more threads busy.
-        values = (3 if len(matrices) > 1 else 2) * (1 << 20) // min(threads, 2)
-        blocks = gene_blocks(matrices[0], range(first, last), values)
+    n_genes, n_samples = matrices[0].shape
+    permutations = settings.permutations_for(n_genes)
+    at_a_time = max(_MOST_ROLES // (n_samples * settings.splits * (permutations + 1)), 1)
+    cost = np.cumsum(matrices[0].entries + _GENE_OVERHEAD)
+    shard_ends = cost[-1] * np.array([shard, shard + 1]) // shards
+    first, last = np.searchsorted(cost, shard_ends, "right")
+    kernel = compiled(scorer, "genes")
+    if kernel:
+        values = _BLOCK_VALUES_SEVERAL_CLASSES if len(matrices) > 1 else _BLOCK_VALUES
+        blocks = gene_blocks(matrices[0], range(first, last), values // min(threads, 2))
     else:
-        blocks = [slice(gene, min(gene + 8, last)) for gene in range(first, last, 8)]
+        starts = range(first, last, _LEARNER_BLOCK)
+        blocks = [slice(start, min(start + _LEARNER_BLOCK, last)) for start in starts]
     measured: list[Measured] = []
-    for _, (*alike,) in groupby(matrices, lambda matrix: matrix.source):
-        for start in range(0, len(alike), most):
-            measure = _measurer(alike[start : start + most], settings, scorer, permutations)
+    for _, group in groupby(matrices, lambda matrix: matrix.source):
+        alike = list(group)
+        for start in range(0, len(alike), at_a_time):
+            measure = _measurer(alike[start : start + at_a_time], settings, scorer, permutations)
             with fitting(not kernel):
                 parts = run_all(measure, blocks or [slice(0, 0)], threads, "Ranking genes")
             measured += map(Measured.joined, zip(*parts, strict=True))
@@ -59,13 +70,15 @@ def measure_genes(
 def _measurer(
     matrices: list[Prepared], settings: Settings, scorer: Any, permutations: int
 ) -> Callable[[slice], list[Measured]]:
-    kernel, compares = compiled(scorer, "genes"), entry(scorer).get("compares", False)
+    """A function that measures one block of genes for each of these matrices of one source."""
+    kernel = compiled(scorer, "genes")
+    compares = entry(scorer).get("compares", False)
     plans = [designs(matrix.units, settings, permutations, compares) for matrix in matrices]
 
     def judged(
         design: Design, block: Block, ordered: SortedGenes, ok: Ints, missing: int
     ) -> tuple[Floats, Floats]:
-        """The averages, and the comparison if the scorer makes one."""
+        """The criteria averaged over the splits, and the comparison if the scorer makes one."""
         grids = new_grids(ordered.width, len(design.labellings), len(ok))
 
         def judge(board: Board, targets: Targets, sums: Floats) -> None:
@@ -78,17 +91,21 @@ def _measurer(
         return design.measure(len(ok), judge, missing, len(choices(scorer))), grids.compared[0]
 
     def measure(genes: slice) -> list[Measured]:
-        ordered, measured = sort_genes(block := matrices[0].read(genes)), []
+        block = matrices[0].read(genes)
+        ordered = sort_genes(block)
+        measured = []
         for matrix, (first, *rest) in zip(matrices, plans, strict=True):
             facts = _counted(ordered, genes, matrix, settings.max_missing)
-            ok, n = np.flatnonzero(facts.status == Status.OK), matrix.units.sizes[0]
+            ok = np.flatnonzero(facts.status == Status.OK)
+            n = matrix.units.sizes[0]
             missing = int(n - facts.n_protected[ok].min(initial=n))
             own, compared = judged(first, block, ordered, ok, missing)
             averages = [own]
-            for design in rest:
+            for design in rest:  # batch-adjusted values depend on the permuted labels
                 permuted = matrix.relabelled(design.others[0]).read(genes)
                 averages.append(judged(design, permuted, sort_genes(permuted), ok, missing)[0])
-            compared = compared if compares else compare(ordered, ok, matrix.units.other)
+            if not compares:
+                compared = compare(ordered, ok, matrix.units.other)
             _describe(facts, ok, compared, ordered)
             kept = np.concatenate(averages, axis=1)[facts.status[ok] == Status.OK]
             measured.append(Measured.of(facts, kept, settings))
@@ -98,10 +115,11 @@ def _measurer(
 
 
 def survey_genes(matrix: Prepared, max_missing: float, threads: int) -> Facts:
-    """The facts of every gene."""
+    """Every gene's status, sample counts, effect size and direction, without scoring any."""
 
     def survey(genes: slice) -> Facts:
-        facts = _counted(ordered := sort_genes(matrix.read(genes)), genes, matrix, max_missing)
+        ordered = sort_genes(matrix.read(genes))
+        facts = _counted(ordered, genes, matrix, max_missing)
         ok = np.flatnonzero(facts.status == Status.OK)
         _describe(facts, ok, compare(ordered, ok, matrix.units.other), ordered)
         return facts
@@ -110,10 +128,13 @@ def survey_genes(matrix: Prepared, max_missing: float, threads: int) -> Facts:
 
 
 def _counted(ordered: SortedGenes, genes: slice, matrix: Prepared, max_missing: float) -> Facts:
-    """With no effect and no direction yet."""
-    present, number = count_present(ordered, matrix.units.other), np.arange(genes.start, genes.stop)
+    """A block's statuses and sample counts. `_describe` fills in the effects and directions."""
+    present = count_present(ordered, matrix.units.other)
+    number = np.arange(genes.start, genes.stop)
     status = gene_statuses(matrix, genes, present, ordered.distinct > 1, max_missing)
-    size, effect, direction = np.ones_like(number), np.zeros(len(number)), np.zeros_like(number)
+    size = np.ones_like(number)
+    effect = np.zeros(len(number))
+    direction = np.zeros_like(number)
     return Facts(number, status, present[0], present[1], size, effect, direction)
 
 
@@ -121,11 +142,13 @@ def _describe(facts: Facts, ok: Ints, compared: Floats, ordered: SortedGenes) ->
     """Complete the facts of the genes that were compared."""
     _, _, facts.effect[ok], higher, lower = compared.T
     facts.direction[ok] = direction_of(higher, lower)
-    # One value in each class is the label under another name.
+    # A row with one value in each class is a copy of the label, not a gene.
     label = (ordered.distinct[ok] == 2) & (higher + lower > 1 - 0.5 / ordered.width)
     facts.status[ok[label]] = Status.NOT_A_GENE
 
 
 def direction_of(higher: Any, lower: Any) -> Any:
     """Mixed, unless the evidence for one side is over twice that for the other."""
-    return HIGHER * (higher > 2.0001 * lower) + LOWER * (lower > 2.0001 * higher)  # past rounding
+    is_higher = higher > _DIRECTION_RATIO * lower
+    is_lower = lower > _DIRECTION_RATIO * higher
+    return HIGHER * is_higher + LOWER * is_lower
