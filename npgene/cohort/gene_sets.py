@@ -30,7 +30,8 @@ class GeneFinder:
         for rows in self._exact:
             if name in rows:
                 return rows[name]
-        self._loose = self._loose or [_one_to_one(map(_loosen, names)) for names in self._names]
+        if not self._loose:
+            self._loose = [_one_to_one(map(_loosen, names)) for names in self._names]
         name = _loosen(name)
         return next((rows[name] for rows in self._loose if name in rows), -1)
 
@@ -43,6 +44,7 @@ def _loosen(name: str) -> str:
 
 
 def _one_to_one(names: Iterable[str]) -> dict[str, int]:
+    """Each name's row, or −1 if it has several."""
     rows: dict[str, int] = {}
     for row, name in enumerate(names):
         rows[name] = -1 if name in rows else row
@@ -72,16 +74,19 @@ def match_sets(
     place = np.argsort(by_name)
     records = []
     for collection, sets in collections.items():
-        anything, example = False, None
+        any_found = False
+        example = None  # a member, for the error message
         for name, listed in sets.items():
             if isinstance(listed, str) or not isinstance(listed, Iterable):
                 raise InputError(f"Gene set {name!r} must be a list of genes, not {listed!r}.")
             members = dict.fromkeys(listed.tolist() if isinstance(listed, np.ndarray) else listed)
             rows = np.fromiter(map(row_of, members), np.int64, len(members))
             found = by_name[sorted(set(place[rows[rows >= 0]].tolist()))]
-            records.append((name, collection, len(found) + (rows < 0).sum(), len(found), found))
-            anything, example = anything or len(found) > 0, example or next(iter(members), None)
-        if not anything:
+            n_genes = len(found) + (rows < 0).sum()
+            records.append((name, collection, n_genes, len(found), found))
+            any_found = any_found or len(found) > 0
+            example = example or next(iter(members), None)
+        if not any_found:
             raise InputError(
                 f"No gene of the gene sets{f' in {collection!r}' if collection else ''} is in the "
                 f"expression data: the sets name genes like {example!r}, the data like "

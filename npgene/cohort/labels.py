@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import product, zip_longest
 from numbers import Real
 from typing import Any
 
@@ -23,6 +23,8 @@ _BLANK = re.compile(
     r"|applicable|evaluated|evaluable|reported|determined|specified|assessed|collected|provided"
     r"|performed|recorded|tested|done|stated|allowed to collect))[\])>]?"
 )
+# Labels that `others` compares for misspellings: a limit on cost, since it tries every pair.
+_MOST_OTHERS, _MOST_PROTECTED = 1000, 20
 
 
 def as_text(values: Any) -> np.ndarray:
@@ -46,7 +48,10 @@ def has_column(samples: pd.DataFrame, name: str) -> bool:
 
 def column_of(samples: pd.DataFrame, name: str) -> pd.Series:
     """A column of the sample table, whatever its case if that leaves one."""
-    found = [name] if name in samples else [c for c in samples if _fold(c) == _fold(name)]
+    if name in samples:
+        found = [name]
+    else:
+        found = [heading for heading in samples if _fold(heading) == _fold(name)]
     if len(found) == 1:
         column = samples[found[0]]
         if split := [cell for cell in column.unique() if str(cell).startswith(DISAGREE)]:
@@ -116,18 +121,19 @@ class Labels:
                 f"Column {self.column!r} holds {listing(labels[numbers.isna()], 3)}, and bounds "
                 "need numbers. List the labels instead."
             )
-        return labels[
-            numbers.between(wanted.get("at_least", -np.inf), wanted.get("at_most", np.inf))
-        ].tolist()
+        low = wanted.get("at_least", -np.inf)
+        high = wanted.get("at_most", np.inf)
+        return labels[numbers.between(low, high)].tolist()
 
     def others(self, *protected: str) -> list[str]:
         """Every other label, unless one may be a protected label misspelt."""
         others = sorted(set(self.values[~self.blank]) - {*protected})
-        if alike := [(a, b) for a in others[:1000] for b in protected[:20] if _alike(a, b)]:
-            raise InputError(
-                f"The label {alike[0][0]!r} looks like {alike[0][1]!r}, and would join the other "
-                "class. Correct it, or list the labels of `other`."
-            )
+        for other, label in product(others[:_MOST_OTHERS], protected[:_MOST_PROTECTED]):
+            if _alike(other, label):
+                raise InputError(
+                    f"The label {other!r} looks like {label!r}, and would join the other "
+                    "class. Correct it, or list the labels of `other`."
+                )
         return others
 
     def among(self, labels: Iterable[str]) -> Bools:
@@ -137,7 +143,7 @@ class Labels:
 
 
 def _alike(one: str, two: str) -> bool:
-    """Whether two labels differ by punctuation or a slip, not as LumA and LumB or II and III."""
+    """Whether two labels differ by punctuation or a typo, not as LumA and LumB or II and III."""
     with suppress(ValueError):
         return float(one) == float(two)
     first, second = _words(one), _words(two)
@@ -147,11 +153,17 @@ def _alike(one: str, two: str) -> bool:
     short, long = sorted(unlike[0], key=len)
     if len(unlike) > 1 or len(short) < 4 or len(long) < 5 or not (short + long).isalpha():
         return False
+    return _one_edit_apart(short, long)
+
+
+def _one_edit_apart(short: str, long: str) -> bool:
+    """Whether two unlike words differ by one insertion, transposition or inner substitution."""
     at = next(i for i, (a, b) in enumerate(zip_longest(short, long)) if a != b)
     if len(short) < len(long):  # a letter in front negates, as in `atypical`
         return at > 0 and short[at:] == long[at + 1 :]
     swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
-    return swapped or (0 < at < len(short) - 1 and short[at + 1 :] == long[at + 1 :])
+    substituted = 0 < at < len(short) - 1 and short[at + 1 :] == long[at + 1 :]
+    return swapped or substituted
 
 
 def _words(label: str) -> list[str]:
@@ -162,6 +174,7 @@ def _words(label: str) -> list[str]:
 
 
 def _means(text: str, wanted: object) -> bool:
+    """Whether a label, read as a number or as YAML, gives the value `wanted`."""
     if text == _text(wanted):
         return True
     try:
@@ -178,8 +191,6 @@ def _means(text: str, wanted: object) -> bool:
 
 
 def one_or_more(value: Any) -> list[Any]:
-    return (
-        list(value)
-        if isinstance(value, list | tuple | set | range | np.ndarray | pd.Index | pd.Series)
-        else [value]
-    )
+    if isinstance(value, list | tuple | set | range | np.ndarray | pd.Index | pd.Series):
+        return list(value)
+    return [value]

@@ -38,6 +38,7 @@ SYMBOLS = re.compile(
 
 
 def matching(names: Sequence[str] | np.ndarray, *patterns: str) -> Bools:
+    """Which names match one of these regular expressions in full."""
     text = names if isinstance(names, pa.Array) else pa.array(names, pa.large_string())
     return pc.match_substring_regex(text, f"^({'|'.join(patterns)})$").to_numpy(False)
 
@@ -66,10 +67,10 @@ def make_unique(names: list[str]) -> list[str]:
 
 def repeated(genes: pd.Index) -> Bools:
     """The genes whose name their file has more than once."""
-    if (
-        genes.inferred_type != "string"
-        or not (copies := matching(genes.to_numpy(), r".+~\d+")).any()
-    ):
+    if genes.inferred_type != "string":
+        return np.zeros(len(genes), bool)
+    copies = matching(genes.to_numpy(), r".+~\d+")
+    if not copies.any():
         return np.zeros(len(genes), bool)
     return copies | genes.isin([stem(name) for name in genes[copies]])
 
@@ -77,6 +78,5 @@ def repeated(genes: pd.Index) -> Bools:
 def namesakes(genes: pd.Index, rows: Ints) -> Ints:
     """These rows, and those that have the same name in their file."""
     stems = {stem(str(name)) for name in genes[rows]}
-    return np.union1d(
-        rows, [i for i in np.flatnonzero(repeated(genes)) if stem(genes[i]) in stems]
-    ).astype(np.int64)
+    same_name = [i for i in np.flatnonzero(repeated(genes)) if stem(genes[i]) in stems]
+    return np.union1d(rows, same_name).astype(np.int64)
