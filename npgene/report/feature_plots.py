@@ -11,16 +11,19 @@ from npgene.report.findings import Part
 from npgene.report.style import COLOURS, GREY, INK, MORE_COLOURS, panels, short
 
 _DASHES = ("-", "--", ":", "-.")
-_GOLDEN = 0.618034  # spreads the points of a strip evenly
+_GOLDEN = 0.618034  # multiples of the golden ratio, modulo 1, jitter a strip's points evenly
+_MOST_CURVES = 10  # in one panel, so that its legend fits
 
 
 def values_by_class(part: Part) -> Figure | None:
+    """Strip plots of each feature's values by class, with the certified cutoffs."""
     features = [feature for feature in part.features if feature.values]
     if not features:
         return None
     figure, axes = panels(len(features), 3, 3.1, 1.6)
     dashes = dict(zip(part.settings.alphas, cycle(_DASHES)))
-    classes, cutoffs = part.classes, {}
+    classes = part.classes
+    cutoffs = {}
     for ax, feature in zip(axes, features, strict=True):
         for row, (values, colour) in enumerate(zip(feature.values, COLOURS[::-1], strict=True)):
             spread = 0.7 * (np.arange(len(values)) * _GOLDEN % 1 - 0.5)
@@ -51,12 +54,13 @@ def values_by_class(part: Part) -> Figure | None:
 
 
 def error_by_alpha(part: Part) -> Figure | None:
+    """The type II error of the top features against α, in a panel for each kind of feature."""
     kinds = dict.fromkeys(feature.plural for feature in part.features if feature.curve[0])
     if not kinds:
         return None
     figure, axes = panels(len(kinds), 1, 8, 3.2)
     for ax, kind in zip(axes, kinds, strict=True):
-        features = [feature for feature in part.features if feature.plural == kind][:10]
+        features = [feature for feature in part.features if feature.plural == kind][:_MOST_CURVES]
         for feature, (dash, colour) in zip(features, product(_DASHES, MORE_COLOURS), strict=False):
             ax.plot(*feature.curve, dash, color=colour, linewidth=1.3)
         names = [short(feature.name, 36) for feature in features]
@@ -70,15 +74,20 @@ def error_by_alpha(part: Part) -> Figure | None:
 
 
 def bands(part: Part) -> Figure | None:
+    """The NP-ROC band of each certified feature, from its rule with the smallest α."""
     features = [feature for feature in part.features if feature.certified]
     if not features:
         return None
     figure, axes = panels(len(features), 4, 2.4, 2)
     for ax, feature in zip(axes, features, strict=True):
-        alpha, lower, upper = np.array(min(feature.certified, key=itemgetter("alpha"))["band"])
-        steps = np.append(alpha, 1), np.append(lower, lower[-1]), np.append(upper, upper[-1])
-        ax.fill_between(*steps, step="post", color=COLOURS[0], alpha=0.25, linewidth=0)
-        ax.step(*steps[:2], where="post", color=COLOURS[0], linewidth=1.2)
+        strictest = min(feature.certified, key=itemgetter("alpha"))
+        alpha, lower, upper = np.array(strictest["band"])
+        # The last step reaches to α = 1.
+        alpha = np.append(alpha, 1)
+        lower = np.append(lower, lower[-1])
+        upper = np.append(upper, upper[-1])
+        ax.fill_between(alpha, lower, upper, step="post", color=COLOURS[0], alpha=0.25, linewidth=0)
+        ax.step(alpha, lower, where="post", color=COLOURS[0], linewidth=1.2)
         ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=0.8)
         for each in feature.certified:
             ax.axvline(each["alpha"], color=GREY, linewidth=0.6, zorder=0)

@@ -16,18 +16,19 @@ _WIDE = ("Noto Sans CJK", "Source Han Sans", "WenQuanYi", "Droid Sans Fallback",
 
 @contextmanager
 def families() -> Iterator[list[str]]:
-    """The usual letters come from a small copy of the font, as each PDF reads its fonts whole."""
+    """Font families in fallback order: a subset of the font, the whole font, then a CJK one.
+
+    The subset has the usual characters. It saves time, since each PDF reads its fonts whole.
+    """
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     wide = sorted({font.name for font in fontManager.ttflist if font.name.startswith(_WIDE)})
     options = subset.Options(hinting=True, legacy_kern=True, glyph_names=True, notdef_outline=True)
     options.drop_tables += ["GPOS", "GSUB", "GDEF", "MATH", "FFTM"]
     with TemporaryDirectory() as folder, subset.load_font(str(findfont(_FONT)), options) as font:
-        cutter, small = (
-            subset.Subsetter(options),
-            FontEntry(str(Path(folder, "a.ttf")), name=Path(folder).name),
-        )
-        cutter.populate(unicodes=_USUAL)
-        cutter.subset(font)
+        subsetter = subset.Subsetter(options)
+        subsetter.populate(unicodes=_USUAL)
+        subsetter.subset(font)
+        small = FontEntry(str(Path(folder, "a.ttf")), name=Path(folder).name)
         font.save(small.fname)
         fontManager.ttflist.insert(0, small)
         try:

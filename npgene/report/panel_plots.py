@@ -9,6 +9,7 @@ from npgene.report.style import GREY, MORE_COLOURS, panels, short
 
 
 def size_curve(part: Part) -> Figure | None:
+    """The cross-validated type II error, ± one standard error, against the number of genes."""
     if part.panel is None:
         return None
     figure, (ax,) = panels(1, 1, 6, 2.6)
@@ -32,19 +33,19 @@ def size_curve(part: Part) -> Figure | None:
 
 
 def heat_map(part: Part) -> Figure | None:
+    """The panel's genes × samples for each class, the genes grouped by their weights' sign."""
     if part.panel is None or not all(len(each[0]) for each in part.panel.heat):
         return None
-    members, heat = part.panel.members, [np.array(each, float) for each in part.panel.heat]
-    order, names = (
-        np.argsort(members["weight"].to_numpy() > 0, kind="stable"),
-        np.array(names_of(members)),
-    )
+    members = part.panel.members
+    heat = [np.array(each, float) for each in part.panel.heat]
+    order = np.argsort(members["weight"].to_numpy() > 0, kind="stable")
+    names = np.array(names_of(members))
     figure = Figure((7, 1.1 + 0.17 * len(members)), layout="constrained")
-    widths = np.maximum([each.shape[1] for each in heat], 0.4 * max(each.shape[1] for each in heat))
+    n_samples = [each.shape[1] for each in heat]
+    widths = np.maximum(n_samples, 0.4 * max(n_samples))  # a small class stays legible
     axes = figure.subplots(1, 2, width_ratios=widths)
-    for ax, values, title in zip(
-        axes, heat, (part.classes.protected, part.classes.other), strict=True
-    ):
+    titles = part.classes.protected, part.classes.other
+    for ax, values, title in zip(axes, heat, titles, strict=True):
         image = ax.imshow(
             values[order], "RdBu_r", aspect="auto", vmin=0, vmax=1, interpolation="none"
         )

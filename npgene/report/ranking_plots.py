@@ -11,26 +11,35 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from npgene.report.findings import Part, Ranking, names_of
 from npgene.report.style import COLOURS, GREY, INK, panels, short
 
-_TOP = 15
-_MOVERS = 5
-_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_TOP = 15  # features in a lollipop plot
+_LONG_NAME = 16  # characters, beyond which a lollipop plot takes the figure's whole width
+# The scatter of ranks draws every feature in either top 500, and about 1,500 of the rest.
+_ALWAYS_DRAWN, _THINNED_TO = 500, 1500
+# It names the 5 that gain most and the 5 that lose most, among those in either top 30.
+_MOVERS, _MOVERS_AMONG = 5, 30
+_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)  # ticks on an axis of set sizes
 _DIRECTIONS = {"higher": ("^", COLOURS[1]), "lower": ("v", COLOURS[0]), "mixed": ("o", INK)}
 
 
 def top_features(part: Part, ranking: Ranking) -> Figure | None:
+    """A lollipop plot of the best features' errors at each α."""
     if not ranking.by_alpha:
         return None
     names = [name for rows in ranking.by_alpha.values() for name in names_of(rows[:_TOP])]
-    long = max(map(len, names)) > 16
-    size = (8, 3.6) if long else (4, 3.5)
-    figure, axes = panels(len(ranking.by_alpha), 1 if long else 2, *size)
-    marks, protected = {}, short(part.classes.protected, 22, 1)
+    if max(map(len, names)) > _LONG_NAME:
+        figure, axes = panels(len(ranking.by_alpha), 1, 8, 3.6)
+    else:
+        figure, axes = panels(len(ranking.by_alpha), 2, 4, 3.5)
+    marks = {}
+    protected = short(part.classes.protected, 22, 1)
     for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
         rows = rows[:_TOP]
-        loss, places = part.settings.loss(rows).to_numpy(), np.arange(len(rows))
+        loss = part.settings.loss(rows).to_numpy()
+        places = np.arange(len(rows))
         ax.hlines(places, 0, loss, color="#cccccc", linewidth=1, zorder=1)
         for direction, (marker, colour) in _DIRECTIONS.items():
-            if (these := rows["direction"].to_numpy() == direction).any():
+            these = rows["direction"].to_numpy() == direction
+            if these.any():
                 mark = ax.scatter(
                     loss[these], places[these], 30, colour, marker=marker, clip_on=False
                 )
@@ -43,14 +52,18 @@ def top_features(part: Part, ranking: Ranking) -> Figure | None:
 
 
 def against_classical(part: Part) -> Figure | None:
+    """Each feature's rank by type II error against its rank by classical error."""
     ranking = part.rankings[0]
     if not ranking.by_alpha:
         return None
     figure, axes = panels(len(ranking.by_alpha), 2, 5.2, 3.7)
     for ax, (alpha, rows) in zip(axes, ranking.by_alpha.items(), strict=True):
         by_np = "type2_umbrella" if part.settings.rank_by == "type2_umbrella" else "type2_error"
-        x, y = (rows[c].rank(method="first").to_numpy() for c in ("classical_error", by_np))
-        drawn = (np.minimum(x, y) <= 500) | (np.arange(len(x)) % (len(x) // 1500 + 1) == 0)
+        x = rows["classical_error"].rank(method="first").to_numpy()
+        y = rows[by_np].rank(method="first").to_numpy()
+        better_rank = np.minimum(x, y)
+        stride = len(x) // _THINNED_TO + 1
+        drawn = (better_rank <= _ALWAYS_DRAWN) | (np.arange(len(x)) % stride == 0)
         ax.plot(
             x[drawn], y[drawn], ".", color=GREY, markersize=3, markeredgewidth=0, rasterized=True
         )
@@ -66,7 +79,8 @@ def against_classical(part: Part) -> Figure | None:
         ax.set(xlabel="Rank by classical error", ylabel="Rank by type II error")
         ax.set_xticks(10 ** np.arange(np.log10(end)))
         _plain_ticks(ax.xaxis, ax.yaxis)
-        gain = np.where(np.minimum(x, y) <= 30, np.log((x + 3) / (y + 3)), 0)
+        # The log ratio of the ranks, with a pseudocount so that swaps at the very top weigh less.
+        gain = np.where(better_rank <= _MOVERS_AMONG, np.log((x + 3) / (y + 3)), 0)
         for sign, colour in zip((1, -1), COLOURS, strict=True):
             movers = [i for i in np.argsort(-sign * gain)[:_MOVERS] if sign * gain[i] > 0]
             _name_points(ax, x[movers], y[movers], names_of(rows.iloc[movers]), colour, sign)
@@ -74,12 +88,13 @@ def against_classical(part: Part) -> Figure | None:
 
 
 def against_permuted(part: Part) -> Figure | None:
-    cases = [
-        (ranking, alpha, null)
-        for ranking in part.rankings
-        for alpha in ranking.by_alpha
-        if len(null := _chance(ranking, alpha, "permuted"))
-    ]
+    """How many features have at most each error, with the true labels and with permuted ones."""
+    cases = []
+    for ranking in part.rankings:
+        for alpha in ranking.by_alpha:
+            null = _chance(ranking, alpha, "permuted")
+            if len(null):
+                cases.append((ranking, alpha, null))
     if not cases:
         return None
     figure, axes = panels(len(cases), 2, 4, 2.8)
@@ -97,6 +112,7 @@ def against_permuted(part: Part) -> Figure | None:
 
 
 def against_size(part: Part) -> Figure | None:
+    """Each gene set's error against its size, over the errors of random sets."""
     ranking = part.rankings[-1]
     if "n_genes_found" not in ranking.table or not ranking.by_alpha:
         return None
@@ -104,7 +120,8 @@ def against_size(part: Part) -> Figure | None:
     for ax, alpha in zip(axes, ranking.by_alpha, strict=True):
         x, y = _chance(ranking, alpha, "sets")[["count", "loss"]].to_numpy().T
         ax.plot(x, y, ".", color=INK, markersize=5 if len(x) < 500 else 2, label="gene sets")
-        if len(random := _chance(ranking, alpha, "random").groupby("count")["loss"]):
+        random = _chance(ranking, alpha, "random").groupby("count")["loss"]
+        if len(random):
             levels = random.quantile([0.05, 0.5, 0.95]).unstack()
             low, middle, high = np.repeat(levels.to_numpy().T, 2, axis=1)
             # Each step spans the sizes that its random sets stand for.
@@ -121,7 +138,7 @@ def against_size(part: Part) -> Figure | None:
 
 
 def _own(part: Part) -> str:
-    """Chance is judged on a feature's own estimate, before the allowance for picking it."""
+    """The axis label: null distributions are of the estimate before any shrinkage."""
     return part.criterion.replace("Expected", "Estimated")
 
 
@@ -136,7 +153,7 @@ def _plain_ticks(*axes: Any) -> None:
 
 
 def _name_points(ax: Axes, x: Any, y: Any, names: Any, colour: str, sign: int) -> None:
-    """Names stand in a column in the margin on their side, where they cover nothing."""
+    """Label points in a column, at the right if `sign` is 1 and else at the left, clear of data."""
     ax.plot(x, y, "o", color=colour, markersize=4)
     line = {"arrowstyle": "-", "color": colour, "linewidth": 0.4, "relpos": (sign < 0, 0.5)}
     line |= {"patchA": None, "shrinkA": 0, "shrinkB": 0}  # trimming the lines is slow

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # These import scikit-learn, which a report does not need.
     from npgene.classifiers.roc import RocCurve
     from npgene.classifiers.target import AlphaChoice
 
-_PAD = 0.02
+_PAD = 0.02  # around the unit square, so that lines on its edges show
 
 
 def plot_band(
@@ -33,7 +33,8 @@ def plot_band(
     ax = _frame(ax, band.class_names)
     ax.set_xlabel(f"α: bound on type I error ({_plain(band.class_names[0])} missed)")
     drawn = sum(shape.get_gid() == "band" for shape in ax.collections)
-    colour = colour or (COLOURS[drawn] if drawn < len(COLOURS) else f"C{drawn}")
+    if not colour:
+        colour = COLOURS[drawn] if drawn < len(COLOURS) else f"C{drawn}"
     alpha = np.append(band.alpha, 1)
     lower, upper = band.power(alpha)
     ax.fill_between(

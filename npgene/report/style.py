@@ -37,13 +37,13 @@ def panels(count: int, across: int, width: float, height: float) -> tuple[Figure
 def short(name: object, width: int, lines: int = 2) -> str:
     """A name wrapped at spaces and underscores. If too long it loses its middle, not its end."""
     text = " ".join(str(name).split())
-    width = (
-        int(width * len(text) / max(sum(1 + (east_asian_width(c) in "WF") for c in text), 1))
-        or width
-    )
+    # East Asian wide characters take two columns, so fewer of them fit.
+    columns = sum(2 if east_asian_width(c) in "WF" else 1 for c in text)
+    width = int(width * len(text) / max(columns, 1)) or width
     most = (width - 4) * lines if lines > 1 else width
     if len(text) > most:
         text = f"{text[: most * 2 // 3]}…{text[-(most // 3) + 1 :]}"
     if len(text) <= width:
         return text
+    # A tab after each underscore lets the line break there; it becomes a space, which is removed.
     return textwrap.fill(text.replace("_", "_\t"), width + 3, expand_tabs=False).replace("_ ", "_")
