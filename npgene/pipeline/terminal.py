@@ -11,14 +11,17 @@ from pathlib import Path
 from typing import TextIO
 
 _PROGRESS = re.compile(r"\d+ of \d+ steps \((\d+)%\) done")
-_MOST_LEVELS, _TAIL = 8, 25
+# These keep the output to about a screen.
+_MOST_LEVELS = 8  # of a contrast's summary
+_TAIL = 25  # lines of a failed run's log, shown if none is an error of npgene's
 
 
 def quietly(run: Callable[[], int]) -> int:
     """Run with all output going to a log, and return the exit status."""
     log = Path(".snakemake/log", f"npgene-{time.strftime('%Y-%m-%dT%H%M%S')}-{os.getpid()}.log")
     log.parent.mkdir(parents=True, exist_ok=True)
-    screens, status = [os.dup(1), os.dup(2)], list[int]()
+    screens = [os.dup(1), os.dup(2)]
+    status: list[int] = []  # `_follow` stops once this has an entry
     with log.open("ab") as file, os.fdopen(os.dup(2), "w") as screen, ThreadPoolExecutor(1) as pool:
         print(f"Running. Snakemake's output goes to {log}", file=screen, flush=True)
         pool.submit(_follow, log, screen, status)
@@ -26,7 +29,7 @@ def quietly(run: Callable[[], int]) -> int:
             _redirect([file.fileno()] * 2)
             status.append(run())
         finally:
-            status.append(1)
+            status.append(1)  # comes first only if `run` raised
             _redirect(screens)
     if status[0]:
         lines = log.read_text("utf-8", "replace").splitlines()
@@ -41,19 +44,24 @@ def quietly(run: Callable[[], int]) -> int:
 
 
 def show_findings(outdir: Path, folders: list[str]) -> None:
-    paths = {folder: outdir / ".work/contrasts" / folder / "summary.json" for folder in folders}
-    for folder, found in (
-        (f, json.loads(path.read_text())) for f, path in paths.items() if path.exists()
-    ):
-        lines = [f"{found['name']}: {found['title']}"]
-        for level in found["levels"][:_MOST_LEVELS]:
+    for folder in folders:
+        path = outdir / ".work/contrasts" / folder / "summary.json"
+        if not path.exists():
+            continue
+        summary = json.loads(path.read_text())
+        lines = [f"{summary['name']}: {summary['title']}"]
+        for level in summary["levels"][:_MOST_LEVELS]:
             first, *rest = level["lines"]
-            lines += [f"  {level['lead']}: {first}", *(f"    {line}" for line in rest)]
-            lines += [f"    {outdir / folder / level['file']}"] if level["file"] else []
-        lines += ["  ..."] * (len(found["levels"]) > _MOST_LEVELS) + [
-            f"  Report: {outdir / folder / 'report.html'}"
-        ]
-        print("", *("".join(filter(str.isprintable, line)) for line in lines), sep="\n")
+            lines.append(f"  {level['lead']}: {first}")
+            lines += [f"    {line}" for line in rest]
+            if level["file"]:
+                lines.append(f"    {outdir / folder / level['file']}")
+        if len(summary["levels"]) > _MOST_LEVELS:
+            lines.append("  ...")
+        lines.append(f"  Report: {outdir / folder / 'report.html'}")
+        print()
+        for line in lines:
+            print("".join(filter(str.isprintable, line)))
     print(f"\nAll findings: {(outdir / 'index.html').absolute()}")
 
 
@@ -64,17 +72,16 @@ def _redirect(targets: list[int]) -> None:
 
 
 def _follow(log: Path, screen: TextIO, finished: list[int]) -> None:
-    """One line that is rewritten on a terminal, and one for each quarter elsewhere."""
+    """Show the log's progress: on a terminal as one updated line, elsewhere at each quarter."""
     shown = 0
     with log.open(encoding="utf-8", errors="replace") as file:
         while (line := file.readline()) or not finished:
             if not line:
                 time.sleep(0.05)
             elif found := _PROGRESS.search(line):
+                progress, percent = found[0], int(found[1])
                 if screen.isatty():
-                    print(
-                        found[0], end="\r" if found[1] != "100" else "\n", file=screen, flush=True
-                    )
-                elif (quarter := int(found[1]) // 25) > shown:
-                    shown = quarter
-                    print(found[0], file=screen, flush=True)
+                    print(progress, end="\n" if percent == 100 else "\r", file=screen, flush=True)
+                elif percent // 25 > shown:
+                    shown = percent // 25
+                    print(progress, file=screen, flush=True)

@@ -1,4 +1,4 @@
-"""One process that loads the libraries and kernels for all the jobs of a run on this machine.
+"""A fork server, which loads the libraries and kernels once for all of a run's local jobs.
 
 Loading takes longer than most steps do, so each job hands its work to a fork of that process.
 """
@@ -14,16 +14,17 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Client, Connection, wait
 from typing import Any
 
-_NAME = "NPGENE_WARM"
+_NAME = "NPGENE_WARM"  # the environment variable with the server's socket and its Python's prefix
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
 def hand_over(load: Callable[[], object], work: Callable[[], Any]) -> Any:
-    """The result of `work`. If there is a warm process, it calls `load` and then forks for that."""
+    """The result of `work`. If there is a server, it calls `load` and then forks for that."""
     name, _, prefix = os.environ.get(_NAME, "").partition(" ")
     server = None
-    with suppress(ConnectionRefusedError):  # as on another machine
-        server = Client(f"\0{name}") if prefix == sys.prefix else None
+    if prefix == sys.prefix:
+        with suppress(ConnectionRefusedError):  # as on another machine
+            server = Client(f"\0{name}")
     if server is None:
         return work()
     server.send((load, work, dict(os.environ), os.path.realpath(os.curdir)))
@@ -35,15 +36,15 @@ def hand_over(load: Callable[[], object], work: Callable[[], Any]) -> Any:
 
 @contextmanager
 def serving() -> Iterator[None]:
-    """On Linux, and before anything has started a thread."""
+    """Run the server during this context. Call it on Linux only, before any thread has started."""
     os.environ.update(_ONE_THREAD)
     import pandas  # noqa: F401, since Snakemake and the jobs both load it, and can share that
 
     name = f"npgene-{os.urandom(16).hex()}"
-    with socket.socket(socket.AF_UNIX) as door:
-        door.bind(f"\0{name}")
-        door.listen(socket.SOMAXCONN)
-        server = multiprocessing.get_context("fork").Process(target=_serve, args=(door,))
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"\0{name}")
+        listener.listen(socket.SOMAXCONN)
+        server = multiprocessing.get_context("fork").Process(target=_serve, args=(listener,))
         server.start()
     os.environ[_NAME] = f"{name} {sys.prefix}"
     try:
@@ -53,15 +54,16 @@ def serving() -> Iterator[None]:
         server.join()
 
 
-def _serve(door: socket.socket) -> None:
-    parent, forking = multiprocessing.parent_process(), multiprocessing.get_context("fork")
+def _serve(listener: socket.socket) -> None:
+    """Fork for each job of this user's that connects, until the parent process ends."""
+    parent = multiprocessing.parent_process()
+    forking = multiprocessing.get_context("fork")
     assert parent is not None
     with suppress(KeyboardInterrupt):
-        while parent.sentinel not in wait([door, parent.sentinel]):
-            caller = door.accept()[0]
-            user = struct.unpack(
-                "3I", caller.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-            )[1]
+        while parent.sentinel not in wait([listener, parent.sentinel]):
+            caller = listener.accept()[0]
+            credentials = caller.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            _pid, user, _group = struct.unpack("3I", credentials)
             with Connection(caller.detach()) as job, suppress(EOFError):
                 if user == os.geteuid():
                     load, *task = job.recv()
