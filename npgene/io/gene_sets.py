@@ -22,6 +22,7 @@ _SET_HEADING = re.compile(
 )
 _GENE = re.compile(r"[\w.@-]{1,25}")
 _NOTHING = {"na", "nan", "null", "none", ".", "-"}
+# Turns a name into its pattern of capitals, small letters and digits: TP53 becomes AA99.
 _SHAPE = str.maketrans(ascii_uppercase + ascii_lowercase + digits, "A" * 26 + "a" * 26 + "9" * 10)
 _LAYOUTS = (
     "Give a GMT file (a name, a description and the genes on each line, separated by tabs) "
@@ -47,8 +48,8 @@ def _read_sets(path: Path) -> dict[str, list[str]]:
         rows.pop(0)
     if not rows:
         raise InputError(f"{path} holds no gene sets. {_LAYOUTS}")
-    if len(rows[0][1]) == 2 and {(len(c), c[0].isdigit()) for _, c in rows[1:]} == {(3, True)}:
-        rows[1:] = [(number, cells[1:]) for number, cells in rows[1:]]  # R's row numbers
+    if _has_row_numbers([cells for _, cells in rows]):
+        rows[1:] = [(number, cells[1:]) for number, cells in rows[1:]]
     if max(len(cells) for _, cells in rows) == 2:
         sets = _from_pairs(path, rows)
     else:
@@ -56,6 +57,12 @@ def _read_sets(path: Path) -> dict[str, list[str]]:
     if not any(sets.values()):
         raise InputError(f"{path} holds no gene sets. {_LAYOUTS}")
     return {name: list(dict.fromkeys(filter(None, genes))) for name, genes in sets.items()}
+
+
+def _has_row_numbers(rows: list[list[str]]) -> bool:
+    """Whether this is a table of two columns as R writes it, with a number before each row."""
+    header, *body = rows
+    return len(header) == 2 and bool(body) and all(len(r) == 3 and r[0].isdigit() for r in body)
 
 
 def read_gene_list(path: Path) -> list[str]:
@@ -67,9 +74,8 @@ def _rows(path: Path) -> list[Row]:
     if kind_of(path) == TEXT:
         first_line(path)  # refuses a file that is empty or binary
         lines = [(n, line) for n, line in text_lines(path) if line.strip() and not is_comment(line)]
-        delimiter = next(
-            (d for d in "\t;," if 2 * sum(d in x for _, x in lines) >= len(lines)), "\t"
-        )
+        common = (d for d in "\t;," if 2 * sum(d in line for _, line in lines) >= len(lines))
+        delimiter = next(common, "\t")
         rows = [(number, _split(line, delimiter)) for number, line in lines]
     else:
         table = open_table(path, Notes())
@@ -107,12 +113,13 @@ def _is_in_columns(rows: list[list[str]]) -> bool:
         return False
     if not all(rows[0]) or {row[1] for row in rows if row[1:]} <= {"", *_NOTHING}:
         return False  # descriptions of GMT
-    body = {cell.translate(_SHAPE) for row in rows[2:200] for cell in row[2:] if cell}
-    down, across = (
-        fmean([cell.translate(_SHAPE) in body for cell in cells if cell] or [0])
-        for cells in ([row[0] for row in rows[2:]], rows[0][2:])
-    )
-    return down > across + 0.5
+    gene_shapes = {cell.translate(_SHAPE) for row in rows[2:200] for cell in row[2:] if cell}
+
+    def share_like_genes(cells: list[str]) -> float:
+        return fmean([cell.translate(_SHAPE) in gene_shapes for cell in cells if cell] or [0])
+
+    first_column = [row[0] for row in rows[2:]]
+    return share_like_genes(first_column) > share_like_genes(rows[0][2:]) + 0.5
 
 
 def _lacks_descriptions(rows: list[list[str]]) -> bool:
@@ -129,6 +136,7 @@ def _lacks_descriptions(rows: list[list[str]]) -> bool:
 
 
 def _is_long(rows: list[Row]) -> bool:
+    """Whether the rows may be a table in long format: none is wider than the first."""
     return all(len(cells) <= len(rows[0][1]) for _, cells in rows)
 
 

@@ -68,7 +68,8 @@ def read_annotation(path: Path) -> Annotation:
             rows = [table.header, *table.rows(list(range(len(table.header))))]
     if len(rows) < 2 or len(rows[0]) < 2:
         raise InputError(f"{path} needs a column of identifiers, and one of symbols or genes.")
-    padded = ((row + [""] * len(rows[0]))[: len(rows[0])] for row in rows)
+    width = len(rows[0])
+    padded = ((row + [""] * width)[:width] for row in rows)
     return Annotation(path, rows[0], list(zip(*padded, strict=True)))
 
 
@@ -91,6 +92,6 @@ def _gtf(path: Path) -> list[list[str]]:
 
 def _bare(name: str) -> str:
     """Without the version of an Ensembl or RefSeq accession, and what GENCODE appends."""
-    return (
-        re.split(r"[.|]", name)[0] if name.startswith(("ENS", "NM_", "NR_", "XM_", "XR_")) else name
-    )
+    if name.startswith(("ENS", "NM_", "NR_", "XM_", "XR_")):
+        return re.split(r"[.|]", name)[0]
+    return name

@@ -11,7 +11,9 @@ from npgene.errors import InputError
 from npgene.io.limits import check_size
 from npgene.io.store import INDICES, VALUES, StoredMatrix
 
-TILE_VALUES = 1 << 24  # also the size of the blocks that binary layouts are read in
+# Values in a tile of the store, and in the blocks that binary layouts are read in. It limits
+# memory, which `benchmarks.readers --memory` measures.
+TILE_VALUES = 1 << 24
 
 
 class Collector:
@@ -54,8 +56,10 @@ class Collector:
                 "or choose another with `feature_column`."
             )
         self._write()
-        notes = [Note("infinite values read as missing", self._n_infinite)]
-        return self._matrix(), np.concatenate(self._totals), notes if self._n_infinite else []
+        notes = []
+        if self._n_infinite:
+            notes.append(Note("infinite values read as missing", self._n_infinite))
+        return self._matrix(), np.concatenate(self._totals), notes
 
     def _hold(self, block: Block) -> Floats:
         """Keep genes × samples as floats, with NaN for infinities; give the samples' totals."""
@@ -79,7 +83,10 @@ class Collector:
         return totals
 
     def _release(self) -> Block:
-        blocks, self._held, self._held_values = self._held, [], 0
+        """The blocks that are held, joined into one. They are then held no longer."""
+        blocks = self._held
+        self._held = []
+        self._held_values = 0
         if isinstance(blocks[0], np.ndarray):
             if len(blocks) == 1 and blocks[0].flags.writeable:  # pyarrow's arrays are not
                 return blocks[0]

@@ -108,7 +108,8 @@ def sample_name_column(table: Table, request: Request) -> int:
 def label_columns(table: Table, names: int, request: Request) -> list[int]:
     """The columns of a table with samples in rows that are not genes, `names` among them."""
     in_sheet = request.sheet.columns if request.sheet else {}
-    named, coded = matching(table.header, ANNOTATION), _codes_among_measurements(table)
+    named = matching(table.header, ANNOTATION)
+    coded = _codes_among_measurements(table)
     return [
         i
         for i, heading in enumerate(table.header)
@@ -136,7 +137,8 @@ def value_headings(table: Table, text_columns: list[int]) -> list[str]:
 def _codes_among_measurements(table: Table) -> set[int]:
     """The few columns of a few whole numbers, where nearly all other values are fractions."""
     cells = [cell for row in table.preview[:20] for cell in row[:2000] if is_number(cell)]
-    if len(table.preview) < 20 or 10 * len(list(filter(_WHOLE.fullmatch, cells))) > len(cells):
+    n_whole = sum(1 for cell in cells if _WHOLE.fullmatch(cell))
+    if len(table.preview) < 20 or 10 * n_whole > len(cells):
         return set()
     whole = [
         i for i, cell in enumerate(table.preview[0]) if _WHOLE.fullmatch(cell) or cell in MISSING
@@ -171,10 +173,12 @@ def _counts_rows(table: Table, column: int) -> bool:
 
 def _holds_measurements(table: Table, column: int) -> bool:
     """The column holds numbers that cannot be names: fractions, or a few values many times."""
-    heading, cells = table.header[column], preview_column(table, column)
+    heading = table.header[column]
+    cells = preview_column(table, column)
     if not heading or heads_names(heading):
         return False
     numbers = [cell for cell in cells if cell not in MISSING]
-    return all(map(is_number, numbers)) and (
-        not all(map(str.isdigit, numbers)) or "0" in numbers[1:] or 2 * len(set(cells)) < len(cells)
-    )
+    if not all(map(is_number, numbers)):
+        return False
+    mostly_repeats = 2 * len(set(cells)) < len(cells)
+    return not all(map(str.isdigit, numbers)) or "0" in numbers[1:] or mostly_repeats

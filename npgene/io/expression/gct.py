@@ -26,6 +26,7 @@ def read(request: Request, collector: Collector) -> Axes:
                 f"{path}: the second line of a GCT file must give the numbers of genes and "
                 "samples (and, in version 1.3, of their annotations)."
             )
+        # Version 1.2 gives two sizes: it has one annotation, the description, and no labels.
         n_genes, n_samples, n_annotations, n_labels = [*map(int, sizes), 1, 0][:4]
         check_size(path, n_genes, n_samples, n_genes * n_samples)
         head = list(islice(filled, 1 + n_labels))

@@ -130,9 +130,8 @@ def name_genes(identifiers: Columns, request: Request) -> tuple[pd.Index, pd.Ind
     unique = make_unique(names)
     renamed = [new for old, new in zip(names, unique, strict=True) if old != new]
     request.notes.add("repeated gene names given a suffix", renamed)
-    aliases = (request.annotation and request.annotation.symbols(names)) or _aliases(
-        identifiers, heading
-    )
+    aliases = request.annotation.symbols(names) if request.annotation else None
+    aliases = aliases or _aliases(identifiers, heading)
     if aliases:  # a probe or protein group of several genes goes by the first
         aliases = [alias.partition("///")[0].partition(";")[0].strip() for alias in aliases]
     dates = [name for name in names + (aliases or []) if _DATE.fullmatch(name)]
@@ -149,14 +148,11 @@ def _aliases(identifiers: Columns, in_use: str) -> list[str] | None:
             continue
         filled = [cell for cell in cells[:: max(1, len(cells) // 1000)] if cell]
         numeric = 2 * sum(map(is_number, filled)) > len(filled)
-        words = {cell for cell in filled if not re.search(r"[\s;]", cell)}
-        named = heads_genes(heading) or heading == first or bool(SYMBOLS.fullmatch(fold(heading)))
-        if SYMBOLS.fullmatch(fold(heading)):
-            words = set(filled)
+        heads_symbols = bool(SYMBOLS.fullmatch(fold(heading)))
+        named = heads_genes(heading) or heading == first or heads_symbols
+        words = {cell for cell in filled if heads_symbols or not re.search(r"[\s;]", cell)}
         if words and (named or (not numeric and 2 * len(words) > len(filled))):
-            symbols = (
-                bool(SYMBOLS.fullmatch(fold(heading))),
-                bool(re.search("symbol|name", fold(heading))),
-            )
-            found.append(((not numeric, named, symbols), cells))
+            hints_at_symbols = bool(re.search("symbol|name", fold(heading)))
+            preference = not numeric, named, heads_symbols, hints_at_symbols
+            found.append((preference, cells))
     return max(found, key=lambda item: item[0])[1] if found else None

@@ -39,11 +39,13 @@ def read_long(request: Request, collector: Collector) -> Axes:
             f"{table.path} has an assay twice for {listing(rows['SampleID'][twice].unique())}. "
             "Keep one plate's rows of a bridging sample, or give each its own SampleID."
         )
-    (assay, assays), (sample, samples) = rows["OlinkID"].factorize(), rows["SampleID"].factorize()
+    assay, assays = rows["OlinkID"].factorize()
+    sample, samples = rows["SampleID"].factorize()
     matrix = np.full((len(assays), len(samples)), np.nan)
     matrix[assay, sample] = rows.pop("value")
     of_samples = rows.groupby("SampleID", sort=False)
-    labels = of_samples.first().loc[:, of_samples.nunique().le(1).all()].to_dict("list")
+    constant_within_samples = of_samples.nunique().le(1).all()
+    labels = of_samples.first().loc[:, constant_within_samples].to_dict("list")
     names = rows.drop_duplicates("OlinkID").get("Assay", assays)
     identifiers = {"OlinkID": list(assays), "symbol": list(names)}
     return collect_matrix([matrix], identifiers, list(samples), labels, request, collector)
@@ -57,7 +59,8 @@ def read_wide(request: Request, collector: Collector) -> Axes:
     at = first.eq("OlinkID").idxmax()
     assays = rows.loc[at].str.startswith("OID")
     names = rows.loc[first.eq("Assay").idxmax()]
-    body = first[at + 1 :][lambda cells: cells.ne("") & ~cells.str.match(_FOOT)]
+    below = first[at + 1 :]
+    body = below[below.ne("") & ~below.str.match(_FOOT)]
     request.notes.add("control samples left out", list(body[body.str.match(_CONTROL)]))
     samples = body[~body.str.match(_CONTROL)]
     cells = rows.loc[samples.index, assays].replace("No Data", "").to_numpy().ravel()

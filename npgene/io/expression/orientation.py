@@ -17,7 +17,7 @@ ORIENTATIONS = ("genes_in_rows", "genes_in_columns")
 _PLAINLY_A_GENE = re.compile(r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|cg\d{8}|ILMN_\d+")
 _LABELS = re.compile("tissue|condition|diagnosis|sex|gender|subtype|treatment|outcome|response")
 _HOUSEKEEPING = {"ACTB", "GAPDH", "B2M"}
-_ROWS_SEARCHED = 20_000
+_ROWS_SEARCHED = 20_000  # for the sheet's samples: a limit on cost
 
 
 def genes_in_rows(table: Table, request: Request) -> bool:

@@ -87,7 +87,8 @@ def collect_rows(
             for name, cells in these.items():
                 identifiers[name] += cells
             keep = are_genes(these)
-            values = np.where(values == 0, np.nan, values) if zero_is_missing else values
+            if zero_is_missing:
+                values = np.where(values == 0, np.nan, values)
             collector.add_genes(values if keep.all() else values[keep])
     return Axes(select(identifiers, keep_genes(identifiers, request.notes)), samples)
 

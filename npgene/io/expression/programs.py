@@ -11,6 +11,8 @@ from npgene.io.files import first_bytes, open_bytes, reading
 from npgene.io.tables.cells import MISSING, fold
 
 STRANDS = ("unstranded", "stranded_first", "stranded_second")
+_BOM = b"\xef\xbb\xbf"  # UTF-8's byte order mark
+_START_BYTES = 1 << 14  # how far into a file its table may start
 _NUMBER = rb"[-\d.e+]+\r?\n"
 
 
@@ -80,13 +82,14 @@ _NO_TABLES = ("STAR", "NanoString")  # any other file alone is read as any table
 
 
 def program_of(path: Path, alone: bool = False) -> Program | None:
-    start = first_bytes(path, 1 << 14).removeprefix(b"\xef\xbb\xbf")
+    start = first_bytes(path, _START_BYTES).removeprefix(_BOM)
     for program in PROGRAMS:
         if (match := program.find(start)) and (not alone or program.name in _NO_TABLES):
             above = [line for line in start[: match.start()].splitlines() if line[:1] != b"#"]
             if program.name == "NanoString":
                 return program if b"<Code_Summary>" in above else None
-            if len(above) <= (program.name == "two-column"):  # which may have any header
+            allowed = 1 if program.name == "two-column" else 0  # it may have any header
+            if len(above) <= allowed:
                 return program
     return None
 
@@ -94,15 +97,18 @@ def program_of(path: Path, alone: bool = False) -> Program | None:
 def program_with(header: list[str]) -> Program | None:
     """The program that writes these headings for one sample."""
     have = set(map(fold, header))
-    wanted = ((p, {*map(fold, (p.identifiers[0], *p.values[:2]))}) for p in PROGRAMS if p.linear)
-    return next((program for program, headings in wanted if headings <= have), None)
+    for program in PROGRAMS:
+        headings = program.identifiers[0], *program.values[:2]
+        if program.linear and set(map(fold, headings)) <= have:
+            return program
+    return None
 
 
 def parse(path: Path, program: Program, values: tuple[str, ...]) -> pa.Table:
     """The identifiers, then the values."""
     with reading(path, f"a {program.name} file"), open_bytes(path) as file:
-        text = file.read().removeprefix(b"\xef\xbb\xbf")
-        match = program.find(text[: 1 << 14])
+        text = file.read().removeprefix(_BOM)
+        match = program.find(text[:_START_BYTES])
         assert match is not None
         end = text.index(b"</Code_Summary>") if program.name == "NanoString" else len(text)
         line_end = text.index(b"\n", match.start())
@@ -111,13 +117,11 @@ def parse(path: Path, program: Program, values: tuple[str, ...]) -> pa.Table:
         names = line.split(delimiter) if program.header else [*program.identifiers, *program.values]
         if program.name == "featureCounts":
             names[-1] = "count"
-        types = dict.fromkeys(program.identifiers, pa.string()) | dict.fromkeys(
-            values, pa.float64()
-        )
+        types = dict.fromkeys(program.identifiers, pa.string())
+        types |= dict.fromkeys(values, pa.float64())
+        start = line_end + 1 if program.header else match.start()
         return csv.read_csv(
-            pa.BufferReader(
-                memoryview(text)[line_end + 1 if program.header else match.start() : end]
-            ),
+            pa.BufferReader(memoryview(text)[start:end]),
             csv.ReadOptions(column_names=names, use_threads=False),
             csv.ParseOptions(delimiter=delimiter),
             csv.ConvertOptions(

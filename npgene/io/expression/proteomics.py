@@ -40,19 +40,20 @@ def read(request: Request, collector: Collector) -> Axes:
     files = [re.split(r"[/\\]", path)[-1] for path in paths]
     runs = [re.sub(r"(?i)\.(d|raw|mzml|wiff|dia)(\.dia)?$", "", file) for file in files]
     labels = request.sample_table(request.spelling(runs, files, paths), {})
-    counts = kind == "Spectral Count"
-    return collect_rows(table, text_columns, kept, labels, request, collector, not counts)
+    zero_is_missing = kind != "Spectral Count"
+    return collect_rows(table, text_columns, kept, labels, request, collector, zero_is_missing)
 
 
 def _samples(header: list[str], request: Request) -> tuple[str, dict[int, str]]:
     """The quantity, and the sample in each of its columns."""
-    found = {
-        kind: {i: m[m.lastindex or 0] for i, m in enumerate(map(form.fullmatch, header)) if m}
-        for kind, form in ((kind, re.compile(text, re.I)) for kind, text in _QUANTITIES.items())
-    }
+    found = {}
+    for kind, pattern in _QUANTITIES.items():
+        matches = map(re.compile(pattern, re.I).fullmatch, header)
+        found[kind] = {i: match[match.lastindex or 0] for i, match in enumerate(matches) if match}
     if "proteingroup" in map(fold, header):
         found = {"runs": {i: h for i, h in enumerate(header) if not _NOT_RUNS.fullmatch(h)}}
-    if not (kinds := [kind for kind, columns in found.items() if columns]):
+    kinds = [kind for kind, columns in found.items() if columns]
+    if not kinds:
         raise InputError(f"{request.path} lists proteins, but no intensity for each sample.")
     kind = request.values_from(kinds[0], kinds)
     return kind, found[kind]

@@ -28,8 +28,9 @@ def read(request: Request, collector: Collector) -> Axes:
     for subset in subsets:
         column = labels.setdefault(subset.get("type", "subset"), [""] * len(samples))
         members = set(subset.get("sample_id", "").split(","))
-        for i in (i for i, sample in enumerate(samples) if sample in members):
-            column[i] = subset.get("description", "")
+        for i, sample in enumerate(samples):
+            if sample in members:
+                column[i] = subset.get("description", "")
     text_columns = [i for i, heading in enumerate(table.header) if not heading.startswith("GSM")]
     return read_gene_rows(table, text_columns, labels, request, collector)
 

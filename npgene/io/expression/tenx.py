@@ -67,7 +67,7 @@ def read(request: Request, collector: Collector) -> Axes:
 def _by_cells(
     source: Iterator[np.ndarray], n_genes: int, n_cells: int, n_values: int, work: Path | None
 ) -> Iterator[Block]:
-    """Entries may come in any order, so they are first dealt into a file for each run of cells."""
+    """Entries may come in any order, so they are first bucketed into a file per run of cells."""
     width = min(n_cells, max(1, n_cells * (collecting.TILE_VALUES // 4) // max(1, n_values)))
     with TemporaryDirectory(dir=work) as scratch:
         for entries in source:
@@ -118,7 +118,8 @@ def _entries(
     types = dict.fromkeys(axes, pa.int32()) | {"value": pa.float64()}
     with closing(text_lines(path)) as lines:
         numbers = (item for item in lines if item[1].strip()[:1] not in "%")
-        (header_lines, _), (_, first) = next(numbers), next(numbers, (0, ""))
+        header_lines, _ = next(numbers)  # the line of sizes ends the header
+        _, first = next(numbers, (0, ""))
     count = 0
     with reading(path, "Matrix Market entries"), open_bytes(path) as file:
         for batch in csv.open_csv(

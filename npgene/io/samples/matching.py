@@ -31,7 +31,9 @@ def _bam_names(path: str) -> list[str]:
 
 
 def _folder(path: str) -> str:
-    return ["", *re.split(r"[/\\]", path)][-2] if _ALIGNMENT.search(path) else ""
+    """The folder that holds an alignment file; "" for any other name."""
+    parts = re.split(r"[/\\]", path)
+    return parts[-2] if len(parts) > 1 and _ALIGNMENT.search(path) else ""
 
 
 class Matcher:
@@ -55,6 +57,7 @@ class Matcher:
 
     @cached_property
     def _spellings(self) -> list[dict[str, list[str]]]:
+        """Lookups from another spelling to the samples that have it, the most specific first."""
         tables: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for sample in sorted(self.samples):
             composed = normalize("NFC", sample)

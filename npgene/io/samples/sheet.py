@@ -76,9 +76,8 @@ class SampleSheet:
         return spelled, columns
 
     def nothing_in_common(self, path: Path, there: str) -> InputError:
-        heading = self.sample_column or next(
-            filter(heads_samples, self.columns), next(iter(self.columns))
-        )
+        first = next(iter(self.columns))
+        heading = self.sample_column or next(filter(heads_samples, self.columns), first)
         return InputError(
             f"{self.path} has no sample in common with {path}. {there}; the sheet's column "
             f"{heading!r} has {listing(self.columns[heading], 3)}. Spell them alike, or name the "
@@ -108,6 +107,7 @@ class SampleSheet:
         return SampleSheet(self.path, columns | {"tcga_barcode": list(rows)}, "tcga_barcode")
 
     def _matches(self, samples: list[str]) -> dict[str, set[tuple[int, str]]]:
+        """For each column that names some of the samples, its (row, sample) pairs."""
         matcher = Matcher(samples)
         headings = [self.sample_column] if self.sample_column else list(self.columns)
         exact = [h for h in headings if not matcher.samples.isdisjoint(self.columns[h])]
@@ -180,4 +180,5 @@ def refuse_repeats(samples: list[str], place: str) -> None:
 
 
 def _size(pairs: set[tuple[int, str]]) -> int:
+    """The number of samples that are matched."""
     return len({sample for _, sample in pairs})

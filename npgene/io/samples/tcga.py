@@ -12,6 +12,7 @@ _TISSUES = {"0": "Tumour", "1": "Normal", "2": "Control"}  # by the 14th charact
 
 
 def are_barcodes(names: list[str]) -> bool:
+    """Whether most are barcodes, judging by up to 100 evenly spaced names."""
     some = names[:: len(names) // 100 + 1]
     return 2 * sum(bool(_BARCODE.fullmatch(name)) for name in some) > len(some)
 
@@ -36,13 +37,17 @@ def rows_by_barcode(identifiers: list[str], samples: list[str]) -> dict[str, lis
     found = {}
     for sample in samples:
         own = _code(sample)
-        rows = [
-            row
-            for row, code in (of_patient[own[:_PATIENT]] if own else [])
-            if (code.startswith(own) or own.startswith(code))
-            and (len(code) > _PATIENT or own[13:14] in ("", "0"))
-        ]
-        if rows := rows if own else [i for i, name in enumerate(identifiers) if name == sample]:
+        if own:
+            may_be_tumour = own[13:14] in ("", "0")
+            rows = [
+                row
+                for row, code in of_patient[own[:_PATIENT]]
+                if (code.startswith(own) or own.startswith(code))
+                and (len(code) > _PATIENT or may_be_tumour)
+            ]
+        else:
+            rows = [row for row, name in enumerate(identifiers) if name == sample]
+        if rows:
             found[sample] = rows
     return found
 
@@ -64,4 +69,7 @@ def tidy_gdc(columns: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def _code(name: str) -> str:
-    return re.sub("[._]", "-", name.upper()).partition("~")[0] if _BARCODE.fullmatch(name) else ""
+    """A barcode in its standard spelling; "" if the name is not one."""
+    if not _BARCODE.fullmatch(name):
+        return ""
+    return re.sub("[._]", "-", name.upper()).partition("~")[0]

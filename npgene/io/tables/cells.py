@@ -68,5 +68,6 @@ def cell_text(value: object) -> str:
 
 def column_text(column: pd.Series | pd.Index) -> list[str]:
     codes, distinct = pd.factorize(column)
-    texts = [*map(cell_text, np.asarray(distinct) if distinct.dtype.kind == "f" else distinct), ""]
+    values = np.asarray(distinct) if distinct.dtype.kind == "f" else distinct
+    texts = [*map(cell_text, values), ""]
     return np.array(texts, dtype=object)[codes].tolist()  # a missing cell has the code -1

@@ -17,8 +17,8 @@ from npgene.io.tables.header import align, find_delimiter, find_header, is_comme
 from npgene.io.tables.numbers import BadCell, decimal_mark, parse_numbers
 from npgene.io.tables.table import PREVIEW_ROWS, Chunk, other_columns
 
-CHUNK_CHARACTERS = 1 << 21
-_PREVIEW_CHARACTERS = 1 << 20
+CHUNK_CHARACTERS = 1 << 21  # parsed at a time; `benchmarks.readers` measures time and memory
+_PREVIEW_CHARACTERS = 1 << 20  # a wide table's preview stops here, once it has over ten rows
 
 
 @dataclass
@@ -31,7 +31,7 @@ class _Batch:
 
 
 class DelimitedTable:
-    """`lines` starts a new pass over the file at each call."""
+    """A table of delimited text. `lines` starts a new pass over the file at each call."""
 
     def __init__(
         self,
@@ -189,11 +189,14 @@ class DelimitedTable:
 
 
 def _head(lines: Lines) -> list[tuple[int, str]]:
-    head, rows, size = [], 0, 0
+    """The first lines, with their numbers: enough for the preview."""
+    head = []
+    rows = size = 0
     with closing(lines):
         for number, line in lines:
             head.append((number, line))
-            rows += bool(line.strip()) and not is_comment(line)
+            if line.strip() and not is_comment(line):
+                rows += 1
             size += len(line)
             if rows > PREVIEW_ROWS or (rows > 10 and size > _PREVIEW_CHARACTERS):
                 break
@@ -207,11 +210,12 @@ def _is_remark(cells: list[str]) -> bool:
 def _cutter(
     delimiter: str, value_columns: list[int], width: int
 ) -> Callable[[str], tuple[list[str], str] | None]:
-    """A function that parts a line into its text cells and its numbers, one to a line.
+    """A function that splits a line into its text cells and its numbers, one to a line.
 
     It makes no object for each number, and returns None for a line that needs a closer look.
     """
-    before, after = value_columns[0], width - 1 - value_columns[-1]
+    before = value_columns[0]
+    after = width - 1 - value_columns[-1]
     if before + len(value_columns) + after != width:
         return lambda line: None
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from npgene.io.files import reading, unzipped
+from npgene.io.files import Lines, reading, unzipped
 from npgene.io.tables.cells import cell_text
 from npgene.io.tables.delimited import DelimitedTable
 from npgene.io.tables.header import reach
@@ -23,18 +23,17 @@ def excel_table(path: Path) -> tuple[DelimitedTable, list[str]]:
                 others.remove(name)
                 break
     widest = max((width for _, width in rows), default=0)
-    table = DelimitedTable(
-        path,
-        lambda: (
-            (number, line + "\t" * (widest - max(width, 1)) + "\n")
-            for number, (line, width) in enumerate(rows, 1)
-        ),
-        delimiter="\t",
-    )
-    return table, others
+
+    def lines() -> Lines:
+        for number, (line, width) in enumerate(rows, 1):
+            padding = "\t" * (widest - max(width, 1))
+            yield number, line + padding + "\n"
+
+    return DelimitedTable(path, lines, delimiter="\t"), others
 
 
 def _line(row: list) -> tuple[str, int]:
+    """A row as tab-separated text without its trailing empty cells, and its number of cells."""
     cells = [_quote(cell_text(value)) for value in row]
     return "\t".join(cells[: reach(cells)]), reach(cells)
 

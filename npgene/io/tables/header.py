@@ -29,8 +29,9 @@ def find_delimiter(lines: list[str]) -> str:
         agreement[delimiter] = max((n for width, n in widths.items() if width > 1), default=0)
     # Spaces and bars occur inside names, so they count only where nothing else will do.
     usual = [d for d in "\t;," if 2 * sum(d in line for line in lines) > len(lines)]
-    best = max(agreement[d] for d in usual or agreement)
-    return next(d for d in usual or agreement if agreement[d] >= 0.9 * best)
+    candidates = usual or list(agreement)
+    best = max(agreement[d] for d in candidates)
+    return next(d for d in candidates if agreement[d] >= 0.9 * best)
 
 
 def reach(row: list[str]) -> int:
@@ -52,7 +53,8 @@ def find_header(rows: list[list[str]]) -> int:
     if not all(rows[first][1:width]) and first + 2 < len(rows):
         # Merged cells that group the columns leave gaps, and the header is the next row.
         below = rows[first + 1]
-        first += all(below[1:width]) and _is_heading(below, rows[first + 2 :])
+        if all(below[1:width]) and _is_heading(below, rows[first + 2 :]):
+            first += 1
     # R writes a header that is one cell short, and some programs start theirs with `#`.
     candidates = [i for i in range(first + 1) if reach(rows[i]) >= width - 1]
     for i in reversed(candidates):
@@ -83,9 +85,8 @@ def align(header: list[str], rows: list[list[str]]) -> list[str]:
     used = max(reach(row[:width]) for row in rows)
     if used == len(named) + 1 and named[0]:
         # A header that starts with `gene` or `sample` may lack its last heading instead.
-        numbers_follow = all(is_number(c) for row in rows for c in row[1:2]) and not any(
-            is_number(row[0]) for row in rows
-        )
+        second_is_numeric = all(is_number(row[1]) for row in rows if len(row) > 1)
+        numbers_follow = second_is_numeric and not any(is_number(row[0]) for row in rows)
         if not (heads_names(named[0]) and (len(header) >= used or numbers_follow)):
             return ["", *named]
     return header[: max(len(named), width)]

@@ -24,13 +24,17 @@ class BadCell(Exception):
 
 def decimal_mark(cells: str, delimiter: str) -> str | None:
     """The decimal mark of some cells, one to a line; None where they do not show it."""
-    mark = "." if "." in cells else "," if "," in cells else None
-    if mark is None:
+    if "." in cells:
+        mark = "."
+    elif "," in cells:
+        mark = ","
+    else:
         return None
     first = cells.index(mark)
     start = cells.rfind("\n", 0, max(0, first - _SEARCHED)) + 1
-    nearby = cells[start : cells.find("\n", min(first + _SEARCHED, len(cells) - 1))].split()
-    if _may_group_thousands(nearby, mark, usual=mark == ("," if delimiter == ";" else ".")):
+    end = cells.find("\n", min(first + _SEARCHED, len(cells) - 1))
+    usual_mark = "," if delimiter == ";" else "."
+    if _may_group_thousands(cells[start:end].split(), mark, usual=mark == usual_mark):
         raise BadCell(
             cells.count("\n", 0, first),
             f"where {mark!r} may mark decimals or thousands. "
@@ -82,6 +86,7 @@ def _parse(cells: str, mark: str) -> Floats:
 
 
 def _first_bad(cells: list[str], mark: str) -> int:
+    """The position of the first cell that does not parse, by bisection."""
     low, high = 0, len(cells)
     while high - low > 1:
         middle = (low + high) // 2

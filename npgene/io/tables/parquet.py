@@ -16,6 +16,7 @@ from npgene.io.tables.cells import cell_text
 from npgene.io.tables.numbers import BadCell, parse_numbers
 from npgene.io.tables.table import PREVIEW_ROWS, Chunk, other_columns
 
+# Limits on memory: the cells that are read at a time, and those in the preview.
 CHUNK_VALUES = 1 << 22
 _PREVIEW_CELLS = 100_000
 
@@ -30,7 +31,7 @@ class ParquetTable:
             # pandas stores its index after the columns.
             index = (schema.pandas_metadata or {}).get("index_columns", [])
             names, rows = schema.names, file.metadata.num_rows
-        # A range is only described. One that just counts the rows from 0 names nothing.
+        # A RangeIndex is stored as metadata alone. One that counts the rows from 0 names nothing.
         self._range = None
         for each in (each for each in index if isinstance(each, dict)):
             self._range = range(each["start"], each["stop"], each["step"])
@@ -67,7 +68,8 @@ class ParquetTable:
         ):
             done = 0
             for batch in file.iter_batches(size, use_threads=threads > 1):
-                columns, done = batch.columns, done + len(batch)
+                columns = batch.columns
+                done += len(batch)
                 if self._range:
                     columns.append(pa.array(self._range[done - len(batch) : done]))
                 yield [columns[i] for i in self._order]

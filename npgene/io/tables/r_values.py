@@ -23,7 +23,8 @@ class RValue:
     def __init__(self, node: Any = None) -> None:
         while node is not None and node.info.type.name in ("REF", "PROM"):
             node = node.referenced_object or node.value[0]
-        self.node, self.type = node, "NILVALUE" if node is None else node.info.type.name
+        self.node = node
+        self.type = "NILVALUE" if node is None else node.info.type.name
 
     def __bool__(self) -> bool:
         return self.type not in ("NILVALUE", "SYM")  # an S4 slot holds NULL as a symbol
@@ -78,9 +79,8 @@ class RValue:
     def row_names(self) -> list[str]:
         """Of a data frame. Rows that are only numbered from 1 have none."""
         names = (self["row.names"] or self["rownames"]).texts()
-        return (
-            [] if names[:1] == [""] or names == [str(i + 1) for i in range(len(names))] else names
-        )
+        numbered = names[:1] == [""] or names == [str(i + 1) for i in range(len(names))]
+        return [] if numbered else names
 
     def columns(self) -> dict[str, list[str]]:
         """Of a data frame or Bioconductor's DataFrame, as text."""
@@ -141,7 +141,9 @@ class RTable:
         data = [
             each.numbers() if each.is_numeric else np.array(each.texts(), object)
             for each in value.items
-        ] or list(value.matrix().T)
+        ]
+        if not data:
+            data = list(value.matrix().T)
         if rows:
             header, data = ["", *header], [np.array(rows, object), *data]
         if len(header) != len(data) or len(set(map(len, data))) != 1:
