@@ -14,6 +14,7 @@ from npgene.arrays import Floats, Ints
 from npgene.classifiers.held_out import Task
 from npgene.stats.order_statistics import min_sample_size, rank_threshold
 
+# The shares of the protected samples that are tried for calibration. Each costs 2 × FOLDS fits.
 FRACTIONS = (0.8, 0.65, 0.5, 0.35, 0.2)
 FOLDS = 5
 

@@ -61,16 +61,17 @@ class CostSensitiveClassifier(Wrapper):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the learner to X, of shape (samples, features), and y, of shape (samples,)."""
         read_costs(self.costs)
-        X, labels = self._read(X, reset=True), read_labels(y, self.protected)
+        X = self._read(X, reset=True)
+        labels = read_labels(y, self.protected)
         check_lengths(X, labels)
-        taught = labels.for_learner()
-        self.estimator_ = make_learner(self.estimator, self.random_state).fit(X, taught.values)
+        encoded = labels.for_learner()
+        self.estimator_ = make_learner(self.estimator, self.random_state).fit(X, encoded.values)
         if not hasattr(self.estimator_, "predict_proba"):
             raise InputError(
                 f"The cost rule needs probabilities, and {self.estimator!r} gives none. Use "
                 "another learner, or wrap this one in scikit-learn's CalibratedClassifierCV."
             )
-        self._other_label = taught.other_label
+        self._other_label = encoded.other_label
         self._keep_classes(labels)
         return self
 

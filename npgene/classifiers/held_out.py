@@ -20,13 +20,13 @@ from npgene.errors import InputError, listing
 class Task:
     """A learner, the samples, and the source of every split and seed.
 
-    `labels` are the user's, and `taught` the same in the form that the learner is given.
+    `labels` are the user's, and `encoded` the same in the form that the learner is given.
     """
 
     estimator: Any
     X: Any
     labels: BinaryLabels
-    taught: BinaryLabels
+    encoded: BinaryLabels
     rng: np.random.Generator
 
     @property
@@ -46,11 +46,11 @@ class Task:
         training[np.concatenate(held_out)] = False
         rows = np.flatnonzero(training)
         learner = make_learner(self.estimator, int(self.rng.integers(2**31)))
-        return learner.fit(take_rows(self.X, rows), self.taught.values[rows])
+        return learner.fit(take_rows(self.X, rows), self.encoded.values[rows])
 
     def score(self, fitted: Any, rows: Ints) -> Floats:
         """Scores of these rows, higher for the other class."""
-        return other_score(fitted, take_rows(self.X, rows), self.taught.other_label)
+        return other_score(fitted, take_rows(self.X, rows), self.encoded.other_label)
 
     def held_out_count(self, size: Any, other: bool, name: str) -> int:
         """How many samples of one class `size`, a fraction or a count, holds out."""
@@ -91,10 +91,10 @@ def make_task(estimator: Any, X: Any, y: Any, protected: Any, random_state: Any)
         classes = np.asarray(getattr(estimator, "classes_", ()))
         if len(classes) != 2:
             raise InputError("The frozen estimator must be a classifier fitted on two classes.")
-        labels = taught = read_labels(y, protected, classes)
+        labels = encoded = read_labels(y, protected, classes)
     else:
         labels = read_labels(y, protected)
-        taught = labels.for_learner()
+        encoded = labels.for_learner()
     X = as_rows(X)
     check_lengths(X, labels)
     if isinstance(random_state, np.random.RandomState):
@@ -105,7 +105,7 @@ def make_task(estimator: Any, X: Any, y: Any, protected: Any, random_state: Any)
         raise InputError(
             f"random_state must be None or a whole number of at least 0, not {random_state!r}."
         ) from None
-    return Task(estimator, X, labels, taught, rng)
+    return Task(estimator, X, labels, encoded, rng)
 
 
 def rounding_slack(scores: Floats, threshold: float) -> float:

@@ -133,7 +133,7 @@ class TypeIITargetClassifier(Wrapper):
             protected, other, self.type2_target, self.delta, task.labels.names
         )
         self.alpha_ = self.choice_.alpha
-        self._other_label = task.taught.other_label
+        self._other_label = task.encoded.other_label
         self._keep_classes(task.labels)
         return self
 

@@ -93,7 +93,9 @@ class NPClassifier(Wrapper):
         if task.frozen and self.n_votes > 1:
             raise InputError("A frozen estimator leaves nothing to vote on. Use n_votes = 1.")
         size = self._calibration_count(task)
-        self.estimators_, self.calibration_rows_, thresholds, slacks = [], [], [], []
+        self.estimators_ = []
+        self.calibration_rows_ = []
+        thresholds, slacks = [], []
         for _ in range(self.n_votes):
             protected = task.shuffled(other=False)
             n = size or choose_calibration_size(task, protected, self.alpha, self.delta)
@@ -107,7 +109,7 @@ class NPClassifier(Wrapper):
             slacks.append(rounding_slack(scores, threshold))
         self.thresholds_ = np.array(thresholds)
         self._cuts = self.thresholds_ + slacks
-        self._other_label = task.taught.other_label
+        self._other_label = task.encoded.other_label
         self._keep_classes(task.labels)
         return self
 

@@ -14,6 +14,7 @@ from npgene.classifiers.labels import BinaryLabels, label_array, two_classes
 from npgene.errors import InputError
 
 FOLDS = 5
+_TIE_BREAK = 1e-7  # in log odds: above float64's rounding, and too small to change a probability
 
 
 class Model(TwoClassClassifier):
@@ -124,4 +125,4 @@ class StepModel(ProbabilityModel):
         return self._steps(X) + self._tie_break(X)
 
     def _tie_break(self, X: Floats) -> Floats:
-        return 1e-7 * np.arcsinh(X @ self.trend_)
+        return _TIE_BREAK * np.arcsinh(X @ self.trend_)

@@ -7,6 +7,11 @@ from sklearn.linear_model import Lasso, LassoCV, LogisticRegression, lasso_path
 from npgene.arrays import Bools, Floats
 from npgene.classifiers.models.base import ProbabilityModel
 
+# Iteratively reweighted least squares (IRLS).
+_MOST_ITERATIONS = 25  # a limit on cost; also the default of R's `glm`
+_MIN_VARIANCE = 1e-4  # keeps the working response finite where a probability is near 0 or 1
+_TOLERANCE = 1e-3  # on the weighted mean squared change of the log odds
+
 
 class LinearModel(ProbabilityModel):
     """Log odds of `coef_` · x + `intercept_`, x being the standardised features that vary."""
@@ -33,8 +38,10 @@ class PenalisedLogistic(LinearModel):
     def _learn(self, X: Floats, other: Bools) -> None:
         # From the penalty at which the first feature enters, to a hundredth of it.
         penalties = np.geomspace(1, 0.01, 8) * _entry_penalty(X, other)
-        X, losses = np.column_stack([X, np.ones(len(X))]), np.zeros(len(penalties))
-        for train, test in (folds := self._folds(other)):
+        X = np.column_stack([X, np.ones(len(X))])
+        losses = np.zeros(len(penalties))
+        folds = self._folds(other)
+        for train, test in folds:
             odds = _logistic_path(X[train], other[train], penalties) @ X[test].T
             losses += np.logaddexp(0, np.where(other[test], -odds, odds)).mean(axis=1)
         best = losses.argmin() if folds else len(penalties) // 2
@@ -69,21 +76,35 @@ def _entry_penalty(X: Floats, other: Bools) -> float:
 
 
 def _logistic_path(X: Floats, other: Bools, penalties: Floats) -> Floats:
-    """Penalties × weights, by reweighted least squares. X ends in ones, which go unpenalised."""
-    path, weights = [], np.zeros(X.shape[1])
+    """The lasso path, penalties × weights, by IRLS with warm starts.
+
+    The last column of X is all ones: the intercept, which is not penalised.
+    """
+    features = X[:, :-1]
+    weights = np.zeros(X.shape[1])
+    path = []
     for penalty in penalties:
-        for _ in range(25):
-            chance = expit(odds := X @ weights)
-            trust = np.maximum(chance * (1 - chance), 1e-4)
-            target, root = odds + (other - chance) / trust, np.sqrt(trust)
-            means, mean = trust @ X[:, :-1] / trust.sum(), trust @ target / trust.sum()
-            centred = np.asfortranarray(X[:, :-1] - means) * root[:, None], (target - mean) * root
-            options = {"precompute": False, "check_input": False, "max_iter": 100_000, "tol": 1e-3}
+        for _ in range(_MOST_ITERATIONS):
+            odds = X @ weights
+            probability = expit(odds)
+            variance = np.maximum(probability * (1 - probability), _MIN_VARIANCE)
+            response = odds + (other - probability) / variance
+            # A lasso weighted by `variance`: centre on the weighted means, and scale by its root.
+            feature_means = variance @ features / variance.sum()
+            response_mean = variance @ response / variance.sum()
+            root = np.sqrt(variance)
             slopes = lasso_path(
-                *centred, alphas=[penalty], coef_init=weights[:-1].copy(), **options
+                np.asfortranarray(features - feature_means) * root[:, None],
+                (response - response_mean) * root,
+                alphas=[penalty],
+                coef_init=weights[:-1].copy(),
+                precompute=False,
+                check_input=False,
+                max_iter=100_000,
+                tol=1e-3,
             )[1]
-            weights = np.append(slopes, mean - means @ slopes)
-            if trust @ (X @ weights - odds) ** 2 < 1e-3 * len(X):
+            weights = np.append(slopes, response_mean - feature_means @ slopes)
+            if variance @ (X @ weights - odds) ** 2 < _TOLERANCE * len(X):
                 break
         path.append(weights)
     return np.array(path)

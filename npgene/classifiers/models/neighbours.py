@@ -23,9 +23,11 @@ class NearestNeighbours(StepModel):
         # Of equally near samples the search takes the first: in a sorted X, all of one class.
         seed = self.random_state if isinstance(self.random_state, int) else 0
         order = np.random.default_rng(seed).permutation(len(X))
-        X, self.other_ = X[order], other[order]
+        X = X[order]
+        self.other_ = other[order]
         folds = self._folds(self.other_)
-        sizes = self._sizes(min((len(train) for train, _ in folds), default=len(X)), len(X))
+        smallest_fold = min((len(train) for train, _ in folds), default=len(X))
+        sizes = self._sizes(smallest_fold, len(X))
         self.cv_errors_ = self._cross_validate(X, folds, sizes) if len(sizes) > 1 and folds else {}
         # Of equally good k take the largest, whose scores tie least.
         self.n_neighbors_ = min(sizes, key=lambda k: (self.cv_errors_.get(k, k), -k))
