@@ -11,7 +11,8 @@ from npgene.cohort.contrast import Classes
 from npgene.cohort.scales import SCALES
 from npgene.rule.classifier import Classifier, calls_other
 from npgene.rule.model import Model
-from npgene.scorers.wording import Interval, describe, gene_rule
+from npgene.scorers.functions import ScoreFunction
+from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule
 from npgene.stats.order_statistics import error_lower_bound, error_upper_bound, rank_threshold
 
 
@@ -92,11 +93,10 @@ def set_threshold(
 
 def _in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[Interval] | None]:
     """A single gene's rule is put in the values of its own platform."""
-    names, unit = model.symbols or model.genes, SCALES[model.input.scale].unit
-    protected = naming.classes.protected
-    words, intervals = describe(model.score, threshold, protected, names, naming.scorer, unit)
-    if intervals is None:
-        return words, None
+    names, protected = model.symbols or model.genes, naming.classes.protected
+    if len(names) > 1 or not isinstance(model.score, ScoreFunction):
+        return score_rule(protected, names, naming.scorer, threshold), None
     offset, gain = float(model.alignment.offset[0]), float(model.alignment.gain[0])
-    intervals = [(offset + gain * low, offset + gain * high) for low, high in intervals]
-    return gene_rule(protected, names[0], intervals, unit), intervals
+    aligned = protected_intervals(model.score, threshold)
+    intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
+    return gene_rule(protected, names[0], intervals, SCALES[model.input.scale].unit), intervals

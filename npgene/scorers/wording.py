@@ -1,7 +1,6 @@
 """A classifier's rule in words, derived from its score function."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -13,15 +12,10 @@ _MOST_NAMED = 5  # genes that a rule lists by name
 _UP, _DOWN = 1, -1
 
 
-def describe(
-    function: Any, threshold: float, protected: str, genes: list[str], scorer: str, unit: str
-) -> tuple[str, list[Interval] | None]:
-    """The rule, and for one gene the intervals of its values that are called protected."""
-    if len(genes) == 1 and isinstance(function, ScoreFunction):
-        intervals = protected_intervals(function, threshold)
-        return gene_rule(protected, genes[0], intervals, unit), intervals
+def score_rule(protected: str, genes: list[str], scorer: str, threshold: float) -> str:
+    """As in "Basal when the panel score of 15 genes ≤ 0.45"."""
     of = ", ".join(genes) if len(genes) <= _MOST_NAMED else f"{len(genes)} genes"
-    return f"{protected} when the {scorer} score of {of} ≤ {_rounded(threshold, _UP)}", None
+    return f"{protected} when the {scorer} score of {of} ≤ {_rounded(threshold, _UP)}"
 
 
 def protected_intervals(function: ScoreFunction, threshold: float) -> list[Interval]:

@@ -17,7 +17,7 @@ FOLDS = 5
 _TIE_BREAK = 1e-7  # in log odds: above float64's rounding, and too small to change a probability
 
 
-class Model(TwoClassClassifier):
+class BaseModel(TwoClassClassifier):
     """A learner on the features that vary. Where none does, the score is the log prior odds.
 
     Subclasses give `_learn` and `_score`. Unless one says otherwise, the class that it treats as
@@ -93,7 +93,7 @@ class Model(TwoClassClassifier):
         return tags
 
 
-class ProbabilityModel(Model):
+class ProbabilityModel(BaseModel):
     """A learner whose score is the log posterior odds."""
 
     margin_is_log_odds = True

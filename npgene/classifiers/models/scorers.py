@@ -3,12 +3,12 @@
 from typing import Any
 
 from npgene.arrays import Bools, Floats
-from npgene.classifiers.models.base import Model, ProbabilityModel
+from npgene.classifiers.models.base import BaseModel, ProbabilityModel
 from npgene.errors import InputError
 from npgene.scorers.registry import compiled, one_gene_only
 
 
-class ScorerModel(Model):
+class ScorerModel(BaseModel):
     """The scorer called `name`, on the features as they are given."""
 
     standardise = False

@@ -3,10 +3,10 @@
 from sklearn.svm import SVC
 
 from npgene.arrays import Bools, Floats
-from npgene.classifiers.models.base import Model
+from npgene.classifiers.models.base import BaseModel
 
 
-class SVM(Model):
+class SVM(BaseModel):
     """A support vector machine with a radial kernel. It has a margin and no probabilities."""
 
     def _learn(self, X: Floats, other: Bools) -> None:
