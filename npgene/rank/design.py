@@ -9,6 +9,7 @@ from npgene.cohort.units import Units
 from npgene.kernels.board import Board, lay_in_lanes, new_board
 from npgene.kernels.lanes import WIDTH
 from npgene.kernels.targets import SPLITS, TYPE2, Targets, tabulate
+from npgene.rank.measured import TIE_DECIMALS
 from npgene.rank.settings import Settings
 from npgene.scorers.tally import SPLIT_LANES
 from npgene.stats.splits import HELD_OTHER, HELD_PROTECTED, TRAIN_OTHER, draw_roles
@@ -21,21 +22,25 @@ class Design:
 
     def __init__(self, units: Units, settings: Settings, labellings: range, apart: bool) -> None:
         """Labellings share boards to fill them, unless kept `apart`, as a tally needs them."""
-        self.settings, self.labellings, strata = settings, labellings, units.strata
-        self._boards, waiting = [], np.empty((0, len(units.other)), np.uint8)
+        self.settings = settings
+        self.labellings = labellings
         self.others = np.empty((len(labellings), len(units.other)), bool)  # each labelling's labels
-        owners, lanes = (
-            np.repeat(np.arange(len(labellings)), settings.splits),
-            SPLIT_LANES if apart else WIDTH,
-        )
+        self._boards = []
+        strata = units.strata
+        lanes = SPLIT_LANES if apart else WIDTH
+        # The splits that have no board yet, and the labelling of every split from those on.
+        waiting = np.empty((0, len(units.other)), np.uint8)
+        owners = np.repeat(np.arange(len(labellings)), settings.splits)
         for labelling, other in zip(labellings, self.others, strict=True):
             drawn = draw_roles(strata, settings.splits, settings.seed, labelling)
             other[:] = (drawn[0] == HELD_OTHER) | (drawn[0] == TRAIN_OTHER)
             waiting = np.concatenate([waiting, drawn])
-            while len(waiting) >= (1 if apart or labelling == labellings[-1] else lanes):
+            fewest_on_a_board = 1 if apart or labelling == labellings[-1] else lanes
+            while len(waiting) >= fewest_on_a_board:
                 used = min(len(waiting), lanes)
                 self._boards.append((lay_in_lanes(waiting[:used]), owners[:used]))
-                waiting, owners = waiting[used:], owners[used:]
+                waiting = waiting[used:]
+                owners = owners[used:]
         # Every split holds out the same number of each stratum.
         self._held_protected = int((drawn[0] == HELD_PROTECTED).sum())
 
@@ -49,15 +54,18 @@ class Design:
         targets = tabulate(
             fewest, self._held_protected, settings.alphas, settings.delta, settings.costs
         )
-        shape, width = (features, len(self.labellings)), TYPE2 + 2 * len(settings.alphas)
+        shape = features, len(self.labellings)
+        width = TYPE2 + 2 * len(settings.alphas)
         sums = np.zeros((*shape, choices * width))
         board = new_board(*self._boards[0])
         for roles, owners in self._boards:
             judge(board._replace(roles=roles, owners=owners), targets, sums)
-        split = sums.reshape(*shape, choices, width)
+        by_choice = sums.reshape(*shape, choices, width)
         with np.errstate(invalid="ignore"):
-            # Rounded, so that the order of a sum never decides a tie.
-            return np.round(split / split[..., SPLITS, None], 9) + 0.0
+            means = by_choice / by_choice[..., SPLITS, None]
+        means.round(TIE_DECIMALS, out=means)
+        means += 0.0  # turns −0 into 0
+        return means
 
 
 def designs(

@@ -29,7 +29,11 @@ class Status(IntEnum):
 
 
 STATUS_TEXTS = np.array([status.name.lower().replace("_", " ") for status in Status], object)
-_CLEARLY = 3  # times the noise
+# A scorer's second choice must gain so many SD of the noise. The usual three sigma keep it from
+# winning by chance among thousands of genes; `benchmarks.accuracy` judges the outcome.
+_CLEAR_GAIN = 3
+# Losses are rounded to so many decimals, so that the order of a sum never decides a tie.
+TIE_DECIMALS = 9
 HIGHER, LOWER = 1, -1  # a direction of 0 is mixed
 
 
@@ -74,17 +78,20 @@ class Measured(NamedTuple):
     @classmethod
     def of(cls, facts: Facts, averages: Floats, settings: Settings) -> "Measured":
         """`averages` is labellings × choices × criteria for each feature whose status is OK."""
-        ok, alphas = facts.status == Status.OK, len(settings.alphas)
-        criteria = np.full((len(ok), alphas, len(CRITERIA) + 1), np.nan)
-        null = np.full((len(ok), averages.shape[1] - 1, alphas), np.nan, np.float32)
+        ok = facts.status == Status.OK
+        n_alphas = len(settings.alphas)
+        permutations = averages.shape[1] - 1
+        criteria = np.full((len(ok), n_alphas, len(CRITERIA) + 1), np.nan)
+        null = np.full((len(ok), permutations, n_alphas), np.nan, np.float32)
         counts = np.array([facts.n_protected[ok], facts.n_other[ok]])[..., None]
-        counts = counts[:, :1] if (counts == counts[:, :1]).all() else counts  # less to work out
+        if (counts == counts[:, :1]).all():
+            counts = counts[:, :1]  # one pair of sizes is less to work out
         for a, alpha in enumerate(settings.alphas):
-            sizes = Sizes(alpha, *counts)
-            columns = _chosen(
-                averages[..., [TYPE2 + 2 * a, TYPE2 + 2 * a + 1, CLASSICAL, COST, AUC]], sizes
-            )
-            criteria[ok, a], null[ok, :, a] = columns[:, 0], losses(columns[:, 1:], settings)
+            type2 = TYPE2 + 2 * a
+            of_alpha = averages[..., [type2, type2 + 1, CLASSICAL, COST, AUC]]
+            columns = _chosen(of_alpha, Sizes(alpha, *counts))
+            criteria[ok, a] = columns[:, 0]
+            null[ok, :, a] = losses(columns[:, 1:], settings)
         return cls(facts, criteria, null)
 
     @classmethod
@@ -105,11 +112,13 @@ def save_measured(parts: Sequence[Measured], path: Path) -> None:
 
 def load_measured(path: Path) -> list[Measured]:
     with np.load(path) as stored:
-        arrays, step = list(stored.values()), len(Facts._fields) + 2
-    return [
-        Measured(Facts(*arrays[i : i + step - 2]), *arrays[i + step - 2 : i + step])
-        for i in range(0, len(arrays), step)
-    ]
+        arrays = list(stored.values())
+    per_part = len(Facts._fields) + 2
+    parts = []
+    for start in range(0, len(arrays), per_part):
+        *facts, criteria, null = arrays[start : start + per_part]
+        parts.append(Measured(Facts(*facts), criteria, null))
+    return parts
 
 
 def losses(criteria: Floats, settings: Settings) -> Floats:
@@ -119,23 +128,30 @@ def losses(criteria: Floats, settings: Settings) -> Floats:
 
 
 def _chosen(averages: Floats, sizes: Sizes) -> Floats:
-    """From features × labellings × choices × all criteria but the first.
+    """Features × labellings × (CRITERIA, then which of the scorer's choices they are of).
 
-    A second choice is taken only where it was tried and is clearly better.
+    `averages` is features × labellings × choices × all criteria but the expected error. A second
+    choice is taken only where it was tried and is clearly better.
     """
-    columns = np.zeros((*averages.shape[:2], len(CRITERIA) + 1))
-    columns[..., 1:-1] = first = averages[:, :, 0]
-    d = sizes.blend(first[..., 0], first[..., -1])
+    type2, auc = 0, -1  # along the last axis of `averages`
+    first = averages[:, :, 0]
+    d = sizes.blend(first[..., type2], first[..., auc])
+    columns = np.zeros((*d.shape, len(CRITERIA) + 1))
+    columns[..., 1:-1] = first
     if averages.shape[2] > 1:
-        tried = np.nonzero(~np.isnan(averages[:, :, 1, 0]))
-        theirs = Sizes(sizes.alpha, *(np.broadcast_to(n, d.shape)[tried] for n in sizes[1:]))
+        tried = np.nonzero(~np.isnan(averages[:, :, 1, type2]))
         second = averages[:, :, 1][tried]
-        rival, best = (
-            theirs.of_error(second[:, 0]),
-            np.maximum(d[tried], theirs.of_error(first[tried][:, 0])),
+        tried_sizes = Sizes(
+            sizes.alpha,
+            np.broadcast_to(sizes.protected, d.shape)[tried],
+            np.broadcast_to(sizes.other, d.shape)[tried],
         )
-        wins = rival - best > _CLEARLY * theirs.noise(best)
+        d_first = np.maximum(d[tried], tried_sizes.of_error(first[tried][:, type2]))
+        d_second = tried_sizes.of_error(second[:, type2])
+        wins = d_second - d_first > _CLEAR_GAIN * tried_sizes.noise(d_first)
         won = tried[0][wins], tried[1][wins]
-        d[won], columns[*won, 1:-1], columns[*won, -1] = rival[wins], second[wins], 1
-    columns[..., 0] = np.round(sizes.error(d), 9)
+        d[won] = d_second[wins]
+        columns[*won, 1:-1] = second[wins]
+        columns[*won, -1] = 1
+    columns[..., 0] = np.round(sizes.error(d), TIE_DECIMALS)
     return columns

@@ -95,7 +95,8 @@ def coarse_band(
     thresholds = sorted_scores(protected_scores, "protected")[::-1]
     others = sorted_scores(other_scores, "other")
     n, m = len(thresholds), len(others)
-    missed = np.arange(0, n, -(-n // most))
+    stride = -(-n // most)  # rounded up
+    missed = np.arange(0, n, stride)
     flagged = np.searchsorted(others, thresholds[missed], side="right")
     return Band(
         alpha=np.append(0, error_upper_bound(missed, n, delta)),

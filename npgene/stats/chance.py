@@ -4,11 +4,17 @@ import numpy as np
 
 from npgene.arrays import Floats, Ints
 
-_SIZE_STEP = 1.25  # a random set stands for real ones within about 12% of its size
+# A limit on cost: above `_EXACT_SIZES` genes, random sets come in sizes that grow by this factor,
+# so each stands for real ones within about 12% of its size.
+_SIZE_STEP = 1.25
+_EXACT_SIZES = 10
 
 
 def q_values(observed: Floats, null: Floats) -> Floats:
-    """False discovery rates for ascending losses, from features × permutations of null losses."""
+    """Permutation q-values of ascending losses, from features × permutations of null losses.
+
+    This is the plug-in false discovery rate with a pooled null, made monotone.
+    """
     observed = observed.astype(null.dtype)
     by_chance = np.searchsorted(np.sort(null, axis=None), observed, "right")
     found = np.searchsorted(observed, observed, "right")
@@ -31,4 +37,4 @@ def random_set_p(losses: Floats, sizes: Ints, random_losses: Floats, random_size
 def size_class(sizes: Ints) -> Ints:
     """The size of the random sets that sets of these sizes are compared with."""
     steps = np.round(np.log(np.maximum(sizes, 1)) / np.log(_SIZE_STEP))
-    return np.where(sizes <= 10, sizes, np.round(_SIZE_STEP**steps)).astype(np.int64)
+    return np.where(sizes <= _EXACT_SIZES, sizes, np.round(_SIZE_STEP**steps)).astype(np.int64)

@@ -92,7 +92,7 @@ def calibration_sizes(alpha: float, delta: float, most: int) -> list[int]:
 
 
 def error_upper_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
-    """Bound that an error rate stays under with probability 1 − δ, given `errors` among n.
+    """The one-sided Clopper-Pearson upper bound at level 1 − δ, given `errors` among n.
 
     The threshold T(k) has the type I bound of n − k errors.
     """
@@ -101,7 +101,7 @@ def error_upper_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
 
 
 def error_lower_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
-    """Bound that an error rate stays over with probability 1 − δ, given `errors` among n."""
+    """The one-sided Clopper-Pearson lower bound at level 1 − δ, given `errors` among n."""
     x = np.asarray(errors)
     return np.where(x <= 0, 0.0, scipy.special.betaincinv(np.maximum(x, 1), n - x + 1, delta))
 

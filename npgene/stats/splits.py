@@ -44,15 +44,16 @@ class Strata:
     def relabelled(self, rng: np.random.Generator) -> "Strata":
         """Labels swapped at random within each pair, and permuted among the rest of each batch."""
         singles = np.concatenate([self.protected, self.other])
-        drawn, cut = singles[rng.permutation(len(singles))], len(self.protected)
+        drawn = singles[rng.permutation(len(singles))]
         places = np.argsort(self._batches(singles), kind="stable")
         singles[places] = drawn[np.argsort(self._batches(drawn), kind="stable")]
-        return Strata(singles[:cut], singles[cut:], rng.permuted(self.pairs, axis=1), self.batches)
+        protected, other = np.split(singles, [len(self.protected)])
+        return Strata(protected, other, rng.permuted(self.pairs, axis=1), self.batches)
 
     def _batches(self, groups: Ints) -> Ints:
-        return (
-            np.zeros(len(groups), np.int64) if self.batches is None else self.batches[groups[:, 0]]
-        )
+        if self.batches is None:
+            return np.zeros(len(groups), np.int64)
+        return self.batches[groups[:, 0]]
 
     def all(self) -> tuple[Ints, Ints, Ints]:
         return self.protected, self.other, self.pairs
@@ -69,7 +70,8 @@ class Strata:
     def folds(self, count: int, seed: int) -> Ints:
         """Each sample's fold."""
         strata = self.shuffled(np.random.default_rng([seed, FOLD_STREAM])).all()
-        folds, dealt = np.empty(sum(groups.size for groups in strata), np.int64), 0
+        folds = np.empty(sum(groups.size for groups in strata), np.int64)
+        dealt = 0
         for groups in strata:
             folds[groups] = (dealt + np.arange(len(groups)))[:, None] % count
             dealt += len(groups)
@@ -81,17 +83,16 @@ class Strata:
 
 
 def spread_order(batches: Ints, rng: np.random.Generator) -> Ints:
-    """A random order in which each batch's members come at even intervals."""
+    """A random order in which each batch's members come at even intervals (systematic sampling)."""
     order = rng.permutation(len(batches))
     if not batches.any():
         return order
-    order, counts = order[np.argsort(batches[order], kind="stable")], np.bincount(batches)
-    within = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return order[
-        np.argsort(
-            (within + np.repeat(rng.random(len(counts)), counts)) / np.repeat(counts, counts)
-        )
-    ]
+    order = order[np.argsort(batches[order], kind="stable")]
+    counts = np.bincount(batches)
+    place_in_batch = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    random_starts = np.repeat(rng.random(len(counts)), counts)
+    positions = (place_in_batch + random_starts) / np.repeat(counts, counts)
+    return order[np.argsort(positions)]
 
 
 def draw_roles(strata: Strata, splits: int, seed: int, permutation: int = 0) -> Ints:
