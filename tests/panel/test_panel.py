@@ -12,7 +12,7 @@ from npgene import (
     rank_and_certify,
     select_panel,
 )
-from npgene.panel.imitation import Imitation, Target
+from npgene.panel.distillation import ForwardSelection, SoftTargets
 from tests.cohorts import logs
 
 OPTIONS = {"protected": "Tumour", "alpha": 0.1}
@@ -27,18 +27,20 @@ def cohort(seed=0):
 
 def test_growing_and_exchanging_equal_a_search_by_brute_force():
     rng = np.random.default_rng(0)
-    Z, target = rng.normal(size=(40, 15)), Target(rng.normal(size=40), rng.uniform(1, 9, 15))
+    Z = rng.normal(size=(40, 15))
+    target = SoftTargets(rng.normal(size=40), rng.uniform(1, 9, 15))
 
     def fit(genes):
         A = Z[:, genes]
-        weights = np.linalg.solve(A.T @ A + np.diag(target.ridges[genes]), A.T @ target.scores)
+        weights = np.linalg.solve(A.T @ A + np.diag(target.penalties[genes]), A.T @ target.scores)
         return weights, weights @ A.T @ target.scores
 
-    model = Imitation(Z, target, np.array([3]))
+    model = ForwardSelection(Z, target, np.array([3]))
     for _ in range(4):
         model.grow()
     np.testing.assert_allclose(model.weights, fit(model.genes)[0])
-    gains, adds = model.replacements()
+    gains = model.replacements()
+    adds = model.contributions()
     for i in range(5):
         rest = model.genes[:i] + model.genes[i + 1 :]
         assert adds[i] == pytest.approx(fit(model.genes)[1] - fit(rest)[1])

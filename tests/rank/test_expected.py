@@ -6,7 +6,7 @@ from scipy import sparse, stats
 
 from benchmarks.guarantee import ranks
 from npgene import rank_genes
-from npgene.stats.separation import Sizes, tail_and_area
+from npgene.stats.separation import Sizes, error_and_auc
 from npgene.stats.shrinkage import Posterior
 
 
@@ -23,23 +23,23 @@ def test_the_expected_error_keeps_its_promises_in_simulation():
 def test_the_posterior_is_that_of_a_known_prior():
     rng, sizes = np.random.default_rng(0), Sizes(0.1, 60, 60)
     truths = np.where(rng.random(50_000) < 0.1, 1.0, 0)
-    posterior = Posterior(np.abs(rng.normal(truths, sizes.spread(truths))), sizes)
+    posterior = Posterior(np.abs(rng.normal(truths, sizes.standard_error(truths))), sizes)
     x = np.array([0.45, 0.6, 0.75, 1.3])
     real, null = (
-        0.1 * stats.norm.pdf(x, 1, sizes.spread(1)),
-        1.8 * stats.norm.pdf(x, 0, sizes.spread(0)),
+        0.1 * stats.norm.pdf(x, 1, sizes.standard_error(1)),
+        1.8 * stats.norm.pdf(x, 0, sizes.standard_error(0)),
     )
     np.testing.assert_allclose(posterior.mean(x), real / (real + null), atol=0.08)
 
 
-def test_the_tail_and_area_have_their_closed_forms():
+def test_the_error_and_auc_have_their_closed_forms():
     other = np.arange(200_000) % 2 == 1
     scores = np.random.default_rng(0).normal(size=(200_000, 1)) + other[:, None]
     expected = stats.norm.cdf([stats.norm.isf(0.1) - 1, 0.5**0.5])
-    np.testing.assert_allclose(np.ravel(tail_and_area(scores.T, other, 0.1)), expected, atol=0.005)
+    np.testing.assert_allclose(np.ravel(error_and_auc(scores.T, other, 0.1)), expected, atol=0.005)
 
 
-def test_support_depends_on_neither_order_storage_threads_nor_units():
+def test_the_adjustment_depends_on_neither_order_storage_threads_nor_units():
     rng, y = np.random.default_rng(0), np.arange(80) % 2
     X = (rng.normal(size=(80, 500)) + rng.normal(size=(80, 1)) + np.outer(y, rng.random(500))).clip(
         0

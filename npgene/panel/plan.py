@@ -1,0 +1,43 @@
+"""What is asked of a panel."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from npgene.arrays import Bools, Ints
+from npgene.errors import InputError, check_count
+
+LARGEST_PANEL = 200  # a limit on cost
+
+
+class NoCandidate(InputError):
+    """No gene can join a panel."""
+
+
+@dataclass(frozen=True)
+class PanelPlan:
+    size: Any  # a number, or "auto"
+    max_size: int
+    include: Ints  # rows
+    candidates: Bools  # per gene
+    max_missing: float
+    # A protected sample's weight in the teacher: the errors that count are in that class's tail.
+    # It is empirical, and `benchmarks.cohorts` judges it.
+    protected_weight: float = 2
+
+    def __post_init__(self) -> None:
+        check_count("max_size", self.max_size, 1, LARGEST_PANEL)
+        if self.size != "auto":
+            check_count("size, unless it is 'auto',", self.size, 1, LARGEST_PANEL)
+        if len(self.include) > self.largest:
+            raise InputError(
+                f"`include` has {len(self.include)} genes, and the panel at most {self.largest}. "
+                "Raise `size` or `max_size`."
+            )
+
+    def __str__(self) -> str:
+        size = f"up to {self.max_size}" if self.size == "auto" else self.size
+        return f"panel: {size} genes, of {self.candidates.sum():,} candidates"
+
+    @property
+    def largest(self) -> int:
+        return self.max_size if self.size == "auto" else self.size
