@@ -1,11 +1,15 @@
 """Small cohorts, in memory and on disk."""
 
+import io
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
+from pandas.testing import assert_frame_equal
 
 
 def cohort(n_protected=80, n_other=80, genes=30, seed=0):
@@ -70,6 +74,27 @@ def tables(folder):
     files = [*folder.rglob("*.tsv"), *folder.rglob("classifiers/*.json")]
     assert files
     return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+# Between processes whose BLAS kernels may differ. A sum's last bits can tip a number that a table
+# rounds, by one in its sixth decimal. Whole numbers, such as ranks, and texts must be equal.
+TOLERANCE = {"rtol": 1e-9, "atol": 1.5e-6}
+
+
+def assert_same_results(first, second):
+    """Two folders hold the same tables and classifiers, with numbers compared as numbers."""
+    ours, theirs = tables(first), tables(second)
+    assert ours.keys() == theirs.keys()
+    for name, content in ours.items():
+        if name.endswith(".tsv"):
+            left, right = read_tsv(io.BytesIO(content)), read_tsv(io.BytesIO(theirs[name]))
+            assert_frame_equal(left, right, check_exact=False, obj=name, **TOLERANCE)
+        else:
+            assert json.loads(content) == json.loads(theirs[name], parse_float=_about), name
+
+
+def _about(number):
+    return pytest.approx(float(number), rel=TOLERANCE["rtol"], abs=TOLERANCE["atol"])
 
 
 SETS = {"signal": [f"g{i}" for i in range(6)], "noise": [f"g{i}" for i in range(10, 18)]}

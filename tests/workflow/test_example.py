@@ -13,7 +13,7 @@ import pytest
 
 import npgene
 from npgene.report.findings import Findings
-from tests.cohorts import npgene_command, read_tsv, tables
+from tests.cohorts import assert_same_results, npgene_command, read_tsv
 
 ROOT = Path(__file__).parents[2]
 
@@ -139,5 +139,6 @@ def test_a_wheel_runs_in_a_folder_with_a_space_and_without_a_home(demo, tmp_path
     ]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert tables(tmp_path / "my demo/results/basal") == tables(demo / "results/basal")
+    # Without this environment's variables, the wheel's process may take another BLAS kernel.
+    assert_same_results(tmp_path / "my demo/results/basal", demo / "results/basal")
     assert {file for file in packages.rglob("*") if "__pycache__" not in file.parts} == before
