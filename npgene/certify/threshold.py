@@ -65,11 +65,11 @@ def set_threshold(
     threshold = float(np.sort(protected)[k - 1])
     flagged = int((~calls_other(others, threshold)).sum())
     errors = Errors(
-        type1_bound=min(float(error_upper_bound(n - k, n, delta)), level.alpha),
+        type1_bound=min(_tidy(error_upper_bound(n - k, n, delta)), level.alpha),
         holdout_type1_error=float(calls_other(protected, threshold).mean()),
         holdout_type2_error=flagged / m,
-        holdout_type2_lower=float(error_lower_bound(flagged, m, delta)),
-        holdout_type2_upper=float(error_upper_bound(flagged, m, delta)),
+        holdout_type2_lower=_tidy(error_lower_bound(flagged, m, delta)),
+        holdout_type2_upper=_tidy(error_upper_bound(flagged, m, delta)),
     )
     words, intervals = _in_words(model, naming, threshold)
     classifier = Classifier(
@@ -89,6 +89,11 @@ def set_threshold(
         **msgspec.structs.asdict(model),
     )
     return Calibrated(classifier, errors, intervals)
+
+
+def _tidy(bound: Floats) -> float:
+    """Without the last digits of a Beta quantile, which are rounding error."""
+    return round(float(bound), 12)
 
 
 def _in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[Interval] | None]:

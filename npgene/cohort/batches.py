@@ -34,7 +34,7 @@ class Adjusted(Prepared):
         super().__init__(cohort, units)
         self.entries = np.maximum(cohort.matrix.entries, len(units.other))  # blocks are dense
         batches = np.zeros(len(units.other), np.int64) if units.batches is None else units.batches
-        self._member = (batches[:, None] == np.unique(batches)).astype(float)
+        self._indicators = (batches[:, None] == np.unique(batches)).astype(float)
         self._order = np.argsort(batches, kind="stable")
         self._ends = np.flatnonzero(np.diff(batches[self._order])) + 1
         self._scores = lru_cache(maxsize=4)(self._within_batches)
@@ -55,7 +55,7 @@ class Adjusted(Prepared):
         within = self._scores(np.asarray(rows, np.int64).tobytes())
         # Least squares by the Frisch-Waugh theorem: the class effect is the slope of the scores on
         # the class, with both centred in each batch.
-        others = _present(within.missing, self._member * self._other[:, None])
+        others = _present(within.missing, self._indicators * self._other[:, None])
         other_shares = others / within.counts
         covariance = within.filled @ self._other - (others * within.means).sum(axis=1)
         variance = (others * (1 - other_shares)).sum(axis=1)
@@ -63,7 +63,7 @@ class Adjusted(Prepared):
         offsets = within.means - class_effects[:, None] * other_shares
         offsets = np.round(offsets, _OFFSET_DECIMALS).astype(np.float32)
         # Each sum of this product has one term, so it is exact with any BLAS kernel.
-        return within.scores - offsets @ self._member.T.astype(np.float32)
+        return within.scores - offsets @ self._indicators.T.astype(np.float32)
 
     def _within_batches(self, rows: bytes) -> _BatchScores:
         """`rows` are the bytes of an int64 array, which can be the key of a cache."""
@@ -76,8 +76,8 @@ class Adjusted(Prepared):
         missing = np.isnan(scores)
         filled = scores.astype(np.float64)
         filled[missing] = 0
-        counts = np.maximum(_present(missing, self._member), 1)
-        return _BatchScores(scores, filled, missing, counts, filled @ self._member / counts)
+        counts = np.maximum(_present(missing, self._indicators), 1)
+        return _BatchScores(scores, filled, missing, counts, filled @ self._indicators / counts)
 
 
 def _present(missing: Bools, member: Floats) -> Floats:

@@ -20,7 +20,8 @@ from npgene.cohort.prepared import Prepared
 from npgene.cohort.units import Units
 from npgene.errors import InputError, check_count
 from npgene.panel.panel import plan_for, size_curve
-from npgene.panel.selection import NoCandidate, select
+from npgene.panel.plan import NoCandidate
+from npgene.panel.selection import select
 from npgene.rank.options import PanelOptions
 from npgene.stats.order_statistics import check_probability
 

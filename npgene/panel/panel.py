@@ -12,7 +12,8 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.in_memory import cohort_from
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
-from npgene.panel.selection import PanelPlan, Selection, select
+from npgene.panel.plan import PanelPlan
+from npgene.panel.selection import Selection, select
 from npgene.parallel import one_blas_thread
 from npgene.rank.kinds import Kind
 from npgene.rank.options import CertifyOptions, PanelOptions
@@ -127,7 +128,7 @@ def size_curve(found: Selection, alphas: tuple[float, ...]) -> pd.DataFrame:
         "alpha": np.repeat(alphas, len(found.sizes)),
         "size": np.tile(found.sizes, len(alphas)),
         EXPECTED: found.errors.ravel().round(6),
-        "standard_error": found.margins.ravel().round(6),
+        "standard_error": found.standard_errors.ravel().round(6),
         "auc": np.tile(found.aucs, len(alphas)).round(6),
         "selected": np.tile(found.sizes == len(found.rows), len(alphas)),
     }

@@ -1,12 +1,10 @@
-"""What is asked of a panel."""
+"""What is asked of a panel, with its genes found in a cohort."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from npgene.arrays import Bools, Ints
-from npgene.errors import InputError, check_count
-
-LARGEST_PANEL = 200  # a limit on cost
+from npgene.errors import InputError
 
 
 class NoCandidate(InputError):
@@ -25,9 +23,6 @@ class PanelPlan:
     protected_weight: float = 2
 
     def __post_init__(self) -> None:
-        check_count("max_size", self.max_size, 1, LARGEST_PANEL)
-        if self.size != "auto":
-            check_count("size, unless it is 'auto',", self.size, 1, LARGEST_PANEL)
         if len(self.include) > self.largest:
             raise InputError(
                 f"`include` has {len(self.include)} genes, and the panel at most {self.largest}. "

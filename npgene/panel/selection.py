@@ -8,15 +8,13 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.batches import Adjusted
 from npgene.cohort.prepared import Prepared
 from npgene.panel.fitting import PanelFit, ShortlistValues
-from npgene.panel.plan import NoCandidate, PanelPlan
+from npgene.panel.plan import PanelPlan
 from npgene.panel.shortlist import shortlists
 from npgene.panel.size_curve import best_size, size_curve
 from npgene.panel.winsorising import column_means
 from npgene.parallel import run_all
 from npgene.scorers.functions import Clipped
 from npgene.stats import ties
-
-__all__ = ["NoCandidate", "PanelPlan", "Selection", "cross_validate", "select"]
 
 FOLDS = 5  # by convention
 MOST_SAMPLES = 1000  # that choose the genes: a limit on cost, which grows with the cube
@@ -37,7 +35,7 @@ class Selection(NamedTuple):
     stand_ins: list[Ints]
     sizes: Ints
     errors: Floats  # α × sizes, out of fold
-    margins: Floats  # their standard errors
+    standard_errors: Floats
     aucs: Floats  # per size
 
 
@@ -88,7 +86,7 @@ def select(
         stand_ins=[stand_ins[member] for member in order],
         sizes=sizes,
         errors=curve.errors,
-        margins=curve.standard_errors,
+        standard_errors=curve.standard_errors,
         aucs=curve.aucs,
     )
 

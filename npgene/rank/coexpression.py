@@ -99,7 +99,7 @@ class Coexpression:
         """With the leave-one-out predictions of a ridge regression of the class on all the genes,
         each weighted by its separation.
         """
-        gene_weights = np.sqrt(len(self._other)) * of_length_one(d[None])[0]
+        gene_weights = np.sqrt(len(self._other)) * unit_rows(d[None])[0]
         # The Gram matrix is the scatter within the classes, already at hand, plus that between.
         within = gene_weights * self._lengths
         between = gene_weights[:, None] * self._means
@@ -111,14 +111,14 @@ class Coexpression:
         labels = self._other - self._other.mean()
         predicted = leave_one_out_ridge(features, gram, _MODEL_PENALTY, labels)[None]
         residuals = predicted - self._class_means(predicted) @ self._classes
-        return self.residuals @ of_length_one(residuals)[0]
+        return self.residuals @ unit_rows(residuals)[0]
 
     def _class_means(self, rows: Floats) -> Floats:
         """Rows × (protected, other)."""
         return rows @ self._classes.T / self._class_sizes
 
 
-def of_length_one(rows: Floats) -> Floats:
+def unit_rows(rows: Floats) -> Floats:
     """Each row over its Euclidean length. A row of zeros stays so."""
     return rows / _lengths(rows)[:, None]
 

@@ -9,17 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.rank.coexpression import TOP_GENES, Coexpression, of_length_one
+from npgene.rank.coexpression import TOP_GENES, Coexpression
 from npgene.stats.separation import TAIL_WEIGHT, Sizes, error_and_auc
 from npgene.stats.shrinkage import Posterior
 
-__all__ = ["PACK", "Expected", "Pack", "expect", "of_length_one"]
-
-# The pack is the best features, which are modelled jointly. Its size is a limit on cost, which
+# The leaders is the best features, which are modelled jointly. Its size is a limit on cost, which
 # grows with the square.
-PACK = 300
-# The adjustment needs the top genes, and as many again to set the level of those outside the pack.
-_SMALLEST_PACK = 2 * TOP_GENES
+LEADERS = 300
+# The adjustment needs the top genes, and as many again to set the level of those outside the leaders.
+_FEWEST_LEADERS = 2 * TOP_GENES
 
 # These three are empirical. `benchmarks.cohorts` and `benchmarks.accuracy` judge them.
 # So many of the best genes show what the cohort's good genes have in common.
@@ -34,7 +32,7 @@ _MOST_SHARED_VARIANCE = 0.8
 _SCORE_DECIMALS = 6
 
 
-class Pack(NamedTuple):
+class Leaders(NamedTuple):
     """The best genes on some or all of the samples."""
 
     scores: Floats  # genes × samples: normal scores of mean 0 and length 1, of either sign
@@ -47,40 +45,42 @@ class Expected(NamedTuple):
     mean: Floats  # per feature, the posterior mean of the true separation
     error: Floats  # the type II error at that mean
     posterior: Posterior
-    pack: Ints
-    residuals: Floats | None  # pack × samples, of length 1, so that products are correlations
+    leaders: Ints
+    residuals: Floats | None  # leaders × samples, of length 1, so that products are correlations
 
 
 def expect(
-    separations: Floats, gaps: Floats, pack: Ints, values: Pack | None, sizes: Sizes
+    separations: Floats, gaps: Floats, leaders: Ints, values: Leaders | None, sizes: Sizes
 ) -> Expected:
     """Adjust and shrink the features' separations, as estimated from the splits.
 
-    `pack` lists the best features, best first. `gaps` is each one's separation by the type II error
+    `leaders` lists the best features, best first. `gaps` is each one's separation by the type II error
     less that by the AUC, and `values` are theirs if they are genes.
     """
     d = separations.copy()
     adjustment = np.zeros(len(d))
     residuals = None
     shared_variance = 0.0
-    if values is not None and len(pack) >= _SMALLEST_PACK:
+    if values is not None and len(leaders) >= _FEWEST_LEADERS:
         genes = Coexpression(values.scores, values.other)
-        d[pack] = _on_all_samples(d[pack], gaps, genes.scores, values, sizes)
-        of_pack = genes.adjustment(d[pack], sizes)
-        # The other genes are treated like the pack's last, but never raised.
-        adjustment[:] = min(float(np.median(of_pack[-TOP_GENES:])), 0)
-        adjustment[pack] = of_pack
+        d[leaders] = _on_all_samples(d[leaders], gaps, genes.scores, values, sizes)
+        of_leaders = genes.adjustment(d[leaders], sizes)
+        # The other genes are treated like the leaders's last, but never raised.
+        adjustment[:] = min(float(np.median(of_leaders[-TOP_GENES:])), 0)
+        adjustment[leaders] = of_leaders
         residuals = genes.residuals
         shared_variance = min(max(genes.mean_correlation(_TYPICAL_GENES), 0), _MOST_SHARED_VARIANCE)
 
     posterior = Posterior(d, sizes, shared_variance)
     score = np.round(d + adjustment, _SCORE_DECIMALS)
     mean = posterior.mean(score)
-    return Expected(score, mean, sizes.error(mean), posterior, pack, residuals)
+    return Expected(score, mean, sizes.error(mean), posterior, leaders, residuals)
 
 
-def _on_all_samples(d: Floats, gaps: Floats, scores: Floats, values: Pack, sizes: Sizes) -> Floats:
-    """The pack's separations, estimated again without splits for the genes that are `whole`."""
+def _on_all_samples(
+    d: Floats, gaps: Floats, scores: Floats, values: Leaders, sizes: Sizes
+) -> Floats:
+    """The leaders's separations, estimated again without splits for the genes that are `whole`."""
     whole = values.whole
     if not whole.any():
         return d

@@ -9,7 +9,7 @@ import numpy as np
 import scipy  # loads `special` on first use
 
 from npgene.arrays import Floats, Ints
-from npgene.rank.expected import PACK, Expected
+from npgene.rank.expected import LEADERS, Expected
 from npgene.stats.splits import INTERVAL_STREAM
 
 _LEADING = 100  # features that get an interval
@@ -17,11 +17,11 @@ _DRAWS = 400  # in antithetic pairs
 _TAIL_DRAWS = _DRAWS // 20  # left out at each end, for a 90% interval
 
 # A draw is held as its depth: a whole number of steps below the highest draw. The depth and a
-# feature's place in the pack then fit in one int32, and those sort faster than `argsort` does.
+# feature's place in the leaders then fit in one int32, and those sort faster than `argsort` does.
 _DEEPEST = 1 << 21
-_PLACE_BITS = PACK.bit_length()
+_PLACE_BITS = LEADERS.bit_length()
 
-# The features outside the pack are counted in so many groups, at so many depths. The counts are
+# The features outside the leaders are counted in so many groups, at so many depths. The counts are
 # interpolated into a table with one entry for so many steps.
 _GROUPS = 60
 _LEVELS = 100
@@ -29,7 +29,7 @@ _STEPS_PER_ENTRY = 512
 
 
 def rank_intervals(expected: Expected, best: Ints, seed: int) -> Ints:
-    """2 × leading: the 5th and 95th percentile of the rank, or 0 for a feature outside the pack.
+    """2 × leading: the 5th and 95th percentile of the rank, or 0 for a feature outside the leaders.
 
     `best` lists the features by falling score.
     """
@@ -38,10 +38,10 @@ def rank_intervals(expected: Expected, best: Ints, seed: int) -> Ints:
     step = max(highest - drawn.min(), 1e-9) / _DEEPEST
     depths = ((highest - drawn) / step).astype(np.int32)
 
-    place_in_pack = np.full(len(best), -1)
-    place_in_pack[expected.pack] = np.arange(len(expected.pack))
-    places = place_in_pack[best[:_LEADING]]
-    outside = best[place_in_pack[best] < 0]
+    place_among_leaders = np.full(len(best), -1)
+    place_among_leaders[expected.leaders] = np.arange(len(expected.leaders))
+    places = place_among_leaders[best[:_LEADING]]
+    outside = best[place_among_leaders[best] < 0]
 
     levels = np.linspace(0, _DEEPEST, _LEVELS)
     counts = _count_above(highest - step * levels, expected, outside)
@@ -49,22 +49,24 @@ def rank_intervals(expected: Expected, best: Ints, seed: int) -> Ints:
     outside_above = np.interp(entries, levels, counts).astype(np.float32)
 
     # Leading features × draws.
-    ranks = _ranks_in_pack(depths).T[places] + outside_above[depths.T[places] // _STEPS_PER_ENTRY]
+    ranks = (
+        _ranks_among_leaders(depths).T[places] + outside_above[depths.T[places] // _STEPS_PER_ENTRY]
+    )
     ranks.sort()
     bounds = ranks.T[[_TAIL_DRAWS, -1 - _TAIL_DRAWS]].round().astype(np.int64)
     return np.where(places >= 0, bounds, 0)
 
 
 def _draw_separations(expected: Expected, seed: int) -> Floats:
-    """Draws × pack of true separations: normal, and correlated as the genes' residuals are."""
-    pack, residuals = expected.pack, expected.residuals
+    """Draws × leaders of true separations: normal, and correlated as the genes' residuals are."""
+    leaders, residuals = expected.leaders, expected.residuals
     if residuals is None:
-        noise = _standard_normal(seed, len(pack))
+        noise = _standard_normal(seed, len(leaders))
     else:
         # The product is in float64, so that its float32 value is the same with any BLAS kernel.
         noise = _standard_normal(seed, residuals.shape[1]) @ residuals.T
-    deviations = (noise * expected.posterior.sd(expected.score[pack])).astype(np.float32)
-    return np.concatenate([deviations, -deviations]) + expected.mean[pack].astype(np.float32)
+    deviations = (noise * expected.posterior.sd(expected.score[leaders])).astype(np.float32)
+    return np.concatenate([deviations, -deviations]) + expected.mean[leaders].astype(np.float32)
 
 
 @lru_cache(maxsize=2)
@@ -73,8 +75,8 @@ def _standard_normal(seed: int, count: int) -> Floats:
     return np.random.default_rng([seed, INTERVAL_STREAM]).standard_normal((_DRAWS // 2, count))
 
 
-def _ranks_in_pack(depths: Ints) -> Ints:
-    """Draws × pack: each feature's rank in each draw, from 1. Ties go by place."""
+def _ranks_among_leaders(depths: Ints) -> Ints:
+    """Draws × leaders: each feature's rank in each draw, from 1. Ties go by place."""
     draws, features = depths.shape
     keys = (depths << _PLACE_BITS) | np.arange(features, dtype=np.int32)
     keys.sort()

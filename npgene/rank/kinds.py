@@ -10,8 +10,9 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.gene_sets import GeneSets, match_sets
 from npgene.cohort.prepared import Prepared
+from npgene.rank.coexpression import unit_rows
 from npgene.rank.details import SETS_IN_FULL, gene_details, set_members
-from npgene.rank.expected import Pack, of_length_one
+from npgene.rank.expected import Leaders
 from npgene.rank.genes import measure_genes, survey_genes
 from npgene.rank.learned import Learned
 from npgene.rank.measured import Measured, Status
@@ -117,7 +118,9 @@ class Genes(RankedKind):
         return measure_genes([genes], settings, scorer, 1)[0]
 
     def table(self, measured: Measured) -> pd.DataFrame:
-        return gene_table(measured, self.study.cohort, self.scorer, self.study.settings, self._pack)
+        return gene_table(
+            measured, self.study.cohort, self.scorer, self.study.settings, self._leaders
+        )
 
     def find(self, name: Any) -> Any:
         cohort = self.study.cohort
@@ -126,8 +129,8 @@ class Genes(RankedKind):
     def details(self, table: pd.DataFrame) -> dict[str, Any]:
         return gene_details(self.study, table)
 
-    def _pack(self, rows: Ints, first_choice: Bools) -> Pack:
-        """These genes' normal scores, centred, of length 1, and higher in the other class."""
+    def _leaders(self, rows: Ints, first_choice: Bools) -> Leaders:
+        """These genes' normal scores, centred and of length 1."""
         ranking = self.study.adjusted
         cutoff = choices(self.scorer)[0] == "cutoff"
         some = ranking.thinned(_MOST_LOOKED_AT)
@@ -138,10 +141,9 @@ class Genes(RankedKind):
         scores[missing] = 0
         scores -= (scores.sum(axis=1) / counts.clip(1)).astype(scores.dtype)[:, None]
         scores[missing] = 0
-        scores = of_length_one(scores)
-        scores[scores @ other.astype(scores.dtype) < 0] *= -1
+        scores = unit_rows(scores)
         whole = first_choice & (counts == len(other)) & (cutoff and some is ranking)
-        return Pack(scores, other, whole)
+        return Leaders(scores, other, whole)
 
     def rows(self, feature: Any) -> Ints:
         return np.array([self.study.cohort.genes.get_loc(feature)])

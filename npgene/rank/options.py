@@ -10,6 +10,7 @@ from npgene.errors import check_count
 from npgene.rank.set_plan import SetOptions, check_scorer
 from npgene.rank.settings import Settings
 
+# Limits on cost.
 LARGEST_PANEL = 200
 MOST_TOP = 100
 

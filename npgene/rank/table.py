@@ -11,7 +11,7 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import GeneSets
 from npgene.parallel import one_blas_thread
-from npgene.rank.expected import PACK, Expected, Pack, expect
+from npgene.rank.expected import LEADERS, Expected, Leaders, expect
 from npgene.rank.intervals import rank_intervals
 from npgene.rank.measured import LOWER, STATUS_TEXTS, Facts, Measured, Status, losses
 from npgene.rank.settings import CRITERIA, EXPECTED, Settings
@@ -33,16 +33,16 @@ _CHOICE = len(CRITERIA)
 _DIRECTIONS = ["lower", "mixed", "higher"]  # from `LOWER` up
 
 # From some genes' rows, and which of them have the scorer's first choice.
-ReadPack = Callable[[Ints, Bools], Pack]
+ReadLeaders = Callable[[Ints, Bools], Leaders]
 
 
 def gene_table(
-    measured: Measured, cohort: Cohort, scorer: Any, settings: Settings, read_pack: ReadPack
+    measured: Measured, cohort: Cohort, scorer: Any, settings: Settings, read_leaders: ReadLeaders
 ) -> pd.DataFrame:
     tables = []
     for a in range(len(settings.alphas)):
         with one_blas_thread():
-            table, order = _ranked(measured, cohort.genes, scorer, settings, a, read_pack)
+            table, order = _ranked(measured, cohort.genes, scorer, settings, a, read_leaders)
         if cohort.symbols is not None:
             table.insert(1, "symbol", cohort.symbols.to_numpy()[order])
         tables.append(table)
@@ -111,7 +111,7 @@ def _ranked(
     scorer: Any,
     settings: Settings,
     a: int,
-    read_pack: ReadPack | None,
+    read_leaders: ReadLeaders | None,
 ) -> tuple[pd.DataFrame, Ints]:
     """The table of the a-th α, and which feature is in each row."""
     facts = measured.facts
@@ -128,7 +128,7 @@ def _ranked(
 
     by_expected = n_ranked > 0 and settings.rank_by == EXPECTED
     if n_ranked:
-        expected = _expected(criteria, np.flatnonzero(ok), facts, names, alpha, read_pack)
+        expected = _expected(criteria, np.flatnonzero(ok), facts, names, alpha, read_leaders)
         criteria[_EXPECTED, ok] = expected.error
     if by_expected:
         loss[ok] = -expected.score
@@ -187,7 +187,7 @@ def _expected(
     facts: Facts,
     names: pd.Index,
     alpha: float,
-    read_pack: ReadPack | None,
+    read_leaders: ReadLeaders | None,
 ) -> Expected:
     """For the features that are `ranked`, from criteria × all features."""
     n_protected = float(np.median(facts.n_protected[ranked]))
@@ -196,17 +196,17 @@ def _expected(
     errors = criteria[_EXPECTED, ranked].clip(1e-9, 1 - 1e-9)  # so that no separation is infinite
     separations = -scipy.special.ndtri(alpha) - scipy.special.ndtri(errors)
 
-    # Names settle ties at the pack's end, so that the order of the input does not.
-    size = min(PACK, len(ranked))
+    # Names settle ties at the leaders's end, so that the order of the input does not.
+    size = min(LEADERS, len(ranked))
     best = np.flatnonzero(separations >= np.partition(separations, -size)[-size])
     order = _order([-separations[best]], np.ones(len(best), bool), names[ranked[best]])
-    pack = best[order[:size]]
+    leaders = best[order[:size]]
 
-    features = ranked[pack]
+    features = ranked[leaders]
     gaps = sizes.of_error(criteria[_TYPE2, features]) - sizes.of_auc(criteria[_AUC, features])
     first_choice = criteria[_CHOICE, features] == 0
-    values = read_pack(facts.number[features], first_choice) if read_pack else None
-    return expect(separations, gaps, pack, values, sizes)
+    values = read_leaders(facts.number[features], first_choice) if read_leaders else None
+    return expect(separations, gaps, leaders, values, sizes)
 
 
 def _order(keys: list[Floats], ok: Bools, names: pd.Index) -> Ints:

@@ -69,7 +69,7 @@ class Population:
             shares = _library_shares(self.matrix)
             library = dict(zip(map(str, cohort.genes), shares, strict=True))
             lacking = missing_shares(cohort, np.arange(len(shares)), shares)
-            most_missing = min(float(lacking[self.matrix.units.rows].max()), 1)
+            most_missing = min(round(float(lacking[self.matrix.units.rows].max()), 6), 1)
         where: dict[str, Any] = {}
         for name, wanted in contrast.where.items():
             if isinstance(wanted, Mapping):
