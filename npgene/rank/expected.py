@@ -13,10 +13,10 @@ from npgene.rank.coexpression import TOP_GENES, Coexpression
 from npgene.stats.separation import TAIL_WEIGHT, Sizes, error_and_auc
 from npgene.stats.shrinkage import Posterior
 
-# The leaders is the best features, which are modelled jointly. Its size is a limit on cost, which
+# The leaders are the best features, which are modelled jointly. Their number is a limit on cost, which
 # grows with the square.
 LEADERS = 300
-# The adjustment needs the top genes, and as many again to set the level of those outside the leaders.
+# The adjustment needs the top genes, and as many again to set the level of all the rest.
 _FEWEST_LEADERS = 2 * TOP_GENES
 
 # These three are empirical. `benchmarks.cohorts` and `benchmarks.accuracy` judge them.
@@ -54,7 +54,7 @@ def expect(
 ) -> Expected:
     """Adjust and shrink the features' separations, as estimated from the splits.
 
-    `leaders` lists the best features, best first. `gaps` is each one's separation by the type II error
+    `leaders` lists them best first. `gaps` is each one's separation by the type II error
     less that by the AUC, and `values` are theirs if they are genes.
     """
     d = separations.copy()
@@ -65,7 +65,7 @@ def expect(
         genes = Coexpression(values.scores, values.other)
         d[leaders] = _on_all_samples(d[leaders], gaps, genes.scores, values, sizes)
         of_leaders = genes.adjustment(d[leaders], sizes)
-        # The other genes are treated like the leaders's last, but never raised.
+        # The other genes are treated like the last leaders, but never raised.
         adjustment[:] = min(float(np.median(of_leaders[-TOP_GENES:])), 0)
         adjustment[leaders] = of_leaders
         residuals = genes.residuals
@@ -80,7 +80,7 @@ def expect(
 def _on_all_samples(
     d: Floats, gaps: Floats, scores: Floats, values: Leaders, sizes: Sizes
 ) -> Floats:
-    """The leaders's separations, estimated again without splits for the genes that are `whole`."""
+    """The leaders' separations, estimated again without splits for the genes that are `whole`."""
     whole = values.whole
     if not whole.any():
         return d

@@ -196,7 +196,7 @@ def _expected(
     errors = criteria[_EXPECTED, ranked].clip(1e-9, 1 - 1e-9)  # so that no separation is infinite
     separations = -scipy.special.ndtri(alpha) - scipy.special.ndtri(errors)
 
-    # Names settle ties at the leaders's end, so that the order of the input does not.
+    # Names settle ties for the last leader, so that the order of the input does not.
     size = min(LEADERS, len(ranked))
     best = np.flatnonzero(separations >= np.partition(separations, -size)[-size])
     order = _order([-separations[best]], np.ones(len(best), bool), names[ranked[best]])
