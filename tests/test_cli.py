@@ -141,3 +141,23 @@ def test_a_files_name_does_not_change_how_it_is_read(run, name):
     X, y = cohort()
     X.assign(dx=(y == "Tumour") * 1).to_csv(name)
     assert run(f"rank {name} --column dx --protected 1 --scale counts").out == run(RANK).out
+
+
+def test_a_rule_reads_a_layer_only_where_there_is_a_choice_and_asks_if_its_cohorts_differed(run):
+    X, y = cohort()
+    data = anndata.AnnData(X.to_numpy(float), y.to_frame("Tissue"), pd.DataFrame(index=X.columns))
+    data.write_h5ad("plain.h5ad")
+    data.layers["a"], data.layers["b"] = data.X.copy(), data.X[::-1].copy()
+    data.write_h5ad("layers.h5ad")
+    rule = npgene.rank_and_certify(data, y, protected="Tumour", alpha=0.2, layer="a").recommended()
+    rule.save("c.json")
+    assert run("predict c.json plain.h5ad") == run("predict c.json layers.h5ad")
+    assert (
+        str(rule.predict(anndata.read_h5ad("plain.h5ad")).performance)
+        in run("predict c.json plain.h5ad").err
+    )
+    Path("c.json").write_text(
+        Path("c.json").read_text().replace('"layer": "a"', '"layer": ["a", "b"]')
+    )
+    assert "differed in `layer`" in run("predict c.json layers.h5ad", code=1).err
+    assert run("predict c.json layers.h5ad --layer a") == run("predict c.json plain.h5ad")

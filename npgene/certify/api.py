@@ -1,5 +1,6 @@
 """Prediction, and calibration on another platform, from Python."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -64,4 +65,11 @@ def calibrate(
 
 
 def _opened(classifier: Rule | str | Path) -> Rule:
-    return classifier if isinstance(classifier, Rule) else Classifier.load(classifier)
+    if isinstance(classifier, Rule):
+        return classifier
+    if not isinstance(classifier, str | os.PathLike):
+        raise InputError(
+            f"A classifier or its file is needed, not a {type(classifier).__name__}. "
+            "`rank_and_certify(...).recommended()` gives one."
+        )
+    return Classifier.load(classifier)

@@ -98,8 +98,8 @@ def _contrast(old: Classifier, cohort: Cohort, labels: Labels, labelling: Labell
         if not protected or not others:
             lacking = old.classes.other if protected else old.classes.protected
             raise InputError(
-                f"Column {labels.column!r} lacks {lacking!r}. "
-                "Say which of its labels is `protected`."
+                f"Column {labels.column!r} lacks {lacking!r}, and calibrating needs every class. "
+                "If it is spelled differently, correct it or, for two classes, name `protected`."
             )
         names["protected"] = old.classes.protected
         if old.classes.other_name and labelling.other is None:

@@ -1,5 +1,6 @@
 """A cohort as its files give it, before any contrast or normalisation."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -11,6 +12,7 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.gene_sets import GeneFinder
 from npgene.cohort.matrix import Block, Matrix, gene_blocks, spread_genes
 from npgene.cohort.names import ACCESSION, ANNOTATION, CONTROL, matching, repeated
+from npgene.errors import InputError, listing
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,31 @@ class Note:
         return f"{self.count:,} {self.what}{examples}"
 
 
+# A layer or value column; None for the file's default. A rule whose cohorts differed has a list.
+Choice = str | list[str | None] | None
+
+
+def remembered(key: str, used: Choice, offered: Collection[str]) -> str | None:
+    """Which of the choices that a file offers to take for a rule, if it offers several."""
+    if len(offered) < 2:
+        return None
+    used = used if isinstance(used, list) else [used]
+    possible = [each for each in used if each is None or each in offered]
+    if len(possible) > 1:
+        raise InputError(
+            f"The classifier's cohorts differed in `{key}`, and the input has {listing(offered)}. "
+            "Say which to take."
+        )
+    return (possible or used)[0]
+
+
 @dataclass(frozen=True)
 class Reading:
     """What was chosen in reading a file. A rule reads new samples in the same way."""
 
     scale: str | None = "other"  # None if Python's caller did not say
-    layer: str | None = None
-    value_column: str | None = None
+    layer: Choice = None
+    value_column: Choice = None
     zeros_missing: bool | None = None  # None until the values have been looked at
 
 

@@ -1,6 +1,7 @@
 """Gene sets as rows of a cohort's matrix."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -18,9 +19,8 @@ class GeneFinder:
     """Finds a gene by name or alias; then without case and Ensembl version, if that leaves one."""
 
     def __init__(self, genes: pd.Index, aliases: pd.Index | None = None) -> None:
-        self._names = [
-            [str(name) for name in each] for each in (genes, aliases) if each is not None
-        ]
+        given = [genes] if aliases is None else [genes, aliases]
+        self._names = [list(map(str, each.tolist())) for each in given]
         self._exact = [_one_to_one(names) for names in self._names]
         self._loose: list[dict[str, int]] = []
 
@@ -31,7 +31,7 @@ class GeneFinder:
             if name in rows:
                 return rows[name]
         if not self._loose:
-            self._loose = [_one_to_one(map(_loosen, names)) for names in self._names]
+            self._loose = [_one_to_one([*map(_loosen, names)]) for names in self._names]
         name = _loosen(name)
         return next((rows[name] for rows in self._loose if name in rows), -1)
 
@@ -43,11 +43,11 @@ def _loosen(name: str) -> str:
     return _ENSEMBL_VERSION.sub(r"\1", name.strip().casefold())
 
 
-def _one_to_one(names: Iterable[str]) -> dict[str, int]:
+def _one_to_one(names: list[str]) -> dict[str, int]:
     """Each name's row, or −1 if it has several."""
-    rows: dict[str, int] = {}
-    for row, name in enumerate(names):
-        rows[name] = -1 if name in rows else row
+    rows = dict(zip(names, range(len(names)), strict=True))
+    if len(rows) < len(names):
+        rows |= {name: -1 for name, count in Counter(names).items() if count > 1}
     return rows
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npgene.cohort.cohort import Cohort, Note, Reading
+from npgene.cohort.cohort import Choice, Cohort, Note, Reading, remembered
 from npgene.cohort.independence import DONOR
 from npgene.cohort.labels import as_text, column_of
 from npgene.cohort.matrix import Block, MemoryMatrix, library_sizes
@@ -58,14 +58,23 @@ def _symbols(var: pd.DataFrame) -> pd.Index | None:
     return pd.Index(as_text(var[named[0]])) if named else None
 
 
+def layer_like(X: Any, usual: Choice) -> str | None:
+    """The layer that a rule remembers, if X is an AnnData with several."""
+    return remembered("layer", usual, _layers(X)) if hasattr(X, "obs_names") else None
+
+
+def _layers(data: Any) -> list[str]:
+    names = [name for name in data.layers if name]
+    if data.X is not None:
+        names.insert(0, "X")
+    if data.raw is not None:
+        names.append("raw")
+    return names
+
+
 def _layer(data: Any, layer: str | None) -> tuple[Any, pd.DataFrame]:
     """An AnnData's matrix of this name, in memory, and the table of its genes."""
-    have = [name for name in data.layers if name]
-    if data.X is not None:
-        have.insert(0, "X")
-    if data.raw is not None:
-        have.append("raw")
-    name = layer or "X"
+    name, have = layer or "X", _layers(data)
     if name not in have:
         raise InputError(
             f"The AnnData has no matrix {name!r}. Set `layer` to one of {listing(have)}."

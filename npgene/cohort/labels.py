@@ -43,7 +43,7 @@ def _fold(text: str) -> str:
 
 
 def has_column(samples: pd.DataFrame, name: str) -> bool:
-    return any(_fold(column) == _fold(name) for column in samples)
+    return any(_fold(str(column)) == _fold(name) for column in samples)
 
 
 def column_of(samples: pd.DataFrame, name: str) -> pd.Series:
@@ -51,7 +51,7 @@ def column_of(samples: pd.DataFrame, name: str) -> pd.Series:
     if name in samples:
         found = [name]
     else:
-        found = [heading for heading in samples if _fold(heading) == _fold(name)]
+        found = [heading for heading in samples if _fold(str(heading)) == _fold(name)]
     if len(found) == 1:
         column = samples[found[0]]
         if split := [cell for cell in column.unique() if str(cell).startswith(DISAGREE)]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.in_memory import cohort_from
+from npgene.cohort.in_memory import cohort_from, layer_like
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
 from npgene.panel.plan import PanelPlan
@@ -65,8 +65,7 @@ class Panel(PanelTables):
         As in `predict`, values on another scale are refused, and a row that would get no call has
         the score NaN.
         """
-        layer = self.model.input.layer if hasattr(X, "obs") else None
-        cohort = cohort_from(X, layer, "other", {})
+        cohort = cohort_from(X, layer_like(X, self.model.input.layer), "other", {})
         return self.model.apply(cohort, Units.each(len(cohort.samples))).values
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from npgene.cohort.arguments import SampleColumns
@@ -258,12 +259,12 @@ def rank_and_certify(
             f"`panel={{'max_size': {max_size!r}}}`."
         )
     columns = SampleColumns(y, where, subject, batch, holdout)
-    sets = None if gene_sets is None else SetOptions(set_scorer, min_size, max_size, random_sets)
+    sets = SetOptions(set_scorer, min_size, max_size, random_sets)
     options = Options(
         columns.contrast(protected, other, each, priority, names),
         Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations),
         genes=GeneOptions(scorer),
-        gene_sets=sets,
+        gene_sets=None if gene_sets is None else sets,
         panel=_panel_options(panel),
         certify=CertifyOptions(top, one_or_more(certify)),
     )
@@ -329,7 +330,7 @@ def select_panel(
 
 
 def _panel_options(panel: Any) -> PanelOptions | None:
-    if isinstance(panel, bool):
+    if isinstance(panel, bool | np.bool_):
         return PanelOptions.of() if panel else None
     keys = [each.name for each in fields(PanelOptions)]
     if not isinstance(panel, Mapping) or not set(panel) <= set(keys):

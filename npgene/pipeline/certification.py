@@ -10,7 +10,7 @@ from npgene.panel.panel import Panel
 from npgene.pipeline.outcome import Outcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Certification:
     """The workflow's tables, and the classifiers under their names in `certified["classifier"]`."""
 

@@ -67,6 +67,6 @@ def _new_samples(rule: Rule, source: Source, labelling: Labelling) -> Iterator[C
             Path(folder, "cohort"),
             thread_count(None),
             label_columns=[name for name in columns if name],
-            like=None if source.scale else usual.reading,
+            like=usual.reading if source.scale in (None, usual.scale) else None,
             known_genes=genes,
         )

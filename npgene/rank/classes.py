@@ -5,9 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from npgene.cohort.cohort import Cohort, Note
-from npgene.cohort.contrast import Contrast
+from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.labels import Labels, column_of
-from npgene.cohort.roles import batch_names, subject_numbers, unusable
+from npgene.cohort.roles import batch_names, rows_where, subject_numbers, unusable
 from npgene.cohort.scales import decoded
 from npgene.errors import InputError, about, listing
 from npgene.rank.holdout import draw_from_several, size_among_several
@@ -39,10 +39,11 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
         settings = replace(settings, delta=settings.delta / len(others))  # the steps share it
     else:
         least = max(settings.fewest_protected(max(settings.alphas)), FEWEST_SAMPLES)
-        large = [name for name in names if counts[name] >= least] or names
+        left = _left_to_rank(cohort, contrast, units).reindex(names, fill_value=0)
+        large = [name for name in names if left[name] >= least] or names
         others = dict.fromkeys(large)
         if small := [name for name in names if name not in others]:
-            what = f"labels have under {least} samples, and are only among the rest"
+            what = f"labels have under {least} samples to rank on, and are only among the rest"
             notes.append(Note(what, len(small), tuple(small[:5])))
 
     drawn = None
@@ -61,6 +62,15 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
             own_options = replace(options, contrast=own, settings=settings)
             studies.append(Study(given, cohort, own_options, number, drawn))
     return studies, notes
+
+
+def _left_to_rank(cohort: Cohort, contrast: Contrast, units: pd.DataFrame) -> pd.Series:
+    """How many of each class's units a holdout leaves, unless its size is automatic."""
+    holdout = contrast.holdout or Holdout()
+    if holdout.column:
+        units = units[~rows_where(cohort.samples, {holdout.column: holdout.value})[units.index]]
+    counts = units["class"].value_counts()
+    return counts - ((holdout.fraction or 0) * counts + 0.5).astype(int)
 
 
 def _units(cohort: Cohort, contrast: Contrast, labels: Labels, names: list[str]) -> pd.DataFrame:

@@ -13,8 +13,8 @@ from npgene.rank.coexpression import TOP_GENES, Coexpression
 from npgene.stats.separation import TAIL_WEIGHT, Sizes, error_and_auc
 from npgene.stats.shrinkage import Posterior
 
-# The leaders are the best features, which are modelled jointly. Their number is a limit on cost, which
-# grows with the square.
+# The leaders are the best features, which are modelled jointly. Their number is a limit on cost,
+# which grows with the square.
 LEADERS = 300
 # The adjustment needs the top genes, and as many again to set the level of all the rest.
 _FEWEST_LEADERS = 2 * TOP_GENES

@@ -47,6 +47,11 @@ class Labelling:
             if isinstance(wanted, list):
                 labels = Labels(column_of(samples, name))
                 own[name] = sorted(set(labels.values[labels.among(wanted)]))
+            if name not in self.where and not rows_where(samples, {name: own[name]}).any():
+                raise InputError(
+                    f"The classifier is for samples whose {name!r} is {wanted}, and there is none. "
+                    "To take others, name their labels in `where`."
+                )
         return {**own, **self.where}
 
     def labels_of(self, classes: Classes, labels: Labels) -> tuple[list[str], list[str]]:

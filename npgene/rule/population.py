@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from npgene.arrays import Floats, Ints
-from npgene.cohort.cohort import Reading
+from npgene.cohort.cohort import Choice, Reading
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.matrix import gene_blocks, zero_filled
@@ -79,7 +79,7 @@ class Population:
         everyone = self._samples.units(RANKING, HOLDOUT)
         return Preparation(
             scale=reading.scale or "other",
-            layer=None if reading.layer == "X" else reading.layer,
+            layer=reading.layer,
             value_column=reading.value_column,
             zeros_missing=bool(reading.zeros_missing),
             column=contrast.column,
@@ -105,8 +105,8 @@ class Population:
             )
         return Reading(
             readings[0].scale,
-            next((each.layer for each in readings if each.layer), None),
-            next((each.value_column for each in readings if each.value_column), None),
+            _one_or_all([None if each.layer == "X" else each.layer for each in readings]),
+            _one_or_all([each.value_column for each in readings]),
             any(each.zeros_missing for each in readings),
         )
 
@@ -143,6 +143,11 @@ class Population:
     def _named(self, rows: Ints, moments: Floats) -> dict[str, CentreAndSD]:
         names = map(str, self.matrix.cohort.genes[rows])
         return dict(zip(names, zip(*moments.tolist(), strict=True), strict=True))
+
+
+def _one_or_all(choices: list[Any]) -> Choice:
+    distinct = list(dict.fromkeys(choices))
+    return distinct[0] if len(distinct) == 1 else distinct
 
 
 def _library_shares(matrix: Prepared) -> list[float]:

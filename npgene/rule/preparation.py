@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec import Meta, Struct
 
 from npgene.arrays import Floats, Ints
-from npgene.cohort.cohort import Cohort, Reading
+from npgene.cohort.cohort import Choice, Cohort, Reading
 from npgene.cohort.matrix import gene_blocks, library_sizes, stored
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.scales import SCALES, contradiction, decoded
@@ -29,12 +29,12 @@ class NewSamples(NamedTuple):
 
 class Preparation(Struct, frozen=True):
     scale: str
-    layer: str | None
+    layer: Choice
     column: str  # that held the classes
     where: dict[str, list[str] | dict[str, float]]  # for some columns, labels or bounds
     subject: str | None  # the column by which rows were merged, if any were
     library: dict[str, Share]  # for counts: the genes in a library size, and each one's share
-    value_column: str | None = None
+    value_column: Choice = None
     paired: bool = False  # some subjects were in both classes
     zeros_missing: bool = False
     most_missing: Share = 0  # of the library, in any of the rule's own samples

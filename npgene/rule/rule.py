@@ -13,8 +13,8 @@ import pandas as pd
 from npgene.arrays import Bools, Ints
 from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort, Note
-from npgene.cohort.in_memory import cohort_from
-from npgene.cohort.labels import Labels
+from npgene.cohort.in_memory import cohort_from, layer_like
+from npgene.cohort.labels import Labels, has_column
 from npgene.rule.file import write_rule
 from npgene.rule.labelling import UNKNOWN, Labelling, true_classes
 from npgene.rule.model import Scores
@@ -92,9 +92,10 @@ class Rule:
     ) -> Cohort:
         """An AnnData is read as the rule's own was, unless it has a new `scale`."""
         usual, values = self.steps[0].input, columns.values
+        if not layer and scale in (None, usual.scale):
+            layer = layer_like(X, usual.layer)
         if hasattr(X, "obs"):
-            layer = layer or (None if scale else usual.layer)
-            values = {name: name for name in usual.columns if name in X.obs} | values
+            values = {name: name for name in usual.columns if has_column(X.obs, name)} | values
         elif isinstance(X, pd.Series):
             X = X.to_frame().T
         return cohort_from(X, layer, scale or "other", values)

@@ -17,6 +17,9 @@ class Arrays(msgspec.Struct, frozen=True, eq=False):
         ours, theirs = msgspec.structs.astuple(self), msgspec.structs.astuple(other)
         return all(map(np.array_equal, ours, theirs))
 
+    def __ne__(self, other: Any) -> bool:
+        return not self == other
+
 
 class Knots(Arrays, frozen=True, tag_field="form", tag="knots"):
     """One gene's score: straight between the knots, and level beyond them."""

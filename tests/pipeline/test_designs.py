@@ -177,3 +177,11 @@ def test_a_duplicate_is_refused_in_a_batch_that_lacks_the_first_class():
     X[199] = X[197]
     with pytest.raises(npgene.InputError, match="duplicate"):
         npgene.rank_markers(X, y, batch=batch, alpha=0.1)
+
+
+@pytest.mark.parametrize("holdout", [0.5, np.arange(390) % 2 == 0])
+def test_a_label_that_the_holdout_leaves_too_small_stops_no_other(holdout):
+    X, y = designs.subtypes(0)
+    y = np.where(np.arange(390) < 12, "R", y)
+    result = npgene.rank_and_certify(X, y, each=True, alpha=0.2, holdout=holdout, panel=False)
+    assert result.certified["protected"].unique().tolist() == list("ABC")

@@ -68,6 +68,7 @@ def test_classifiers_are_equal_if_their_numbers_are():
         rank_and_certify(values, y, SETS, **OPTIONS).classifiers for values in (X, X, X + 1)
     )
     assert first == second
+    assert not any(rule.score != second[name].score for name, rule in first.items())
     assert all(rule != changed.get(name) for name, rule in first.items())
 
 
@@ -91,6 +92,8 @@ def test_where_keeps_its_meaning_on_new_samples_and_through_calibration():
     new = labelled(*cohort(2, 2), site=list("BBBC"), age=[49, 56, 83, 60])
     for each in (rule, moved):
         assert each.predict(new).calls["sample"].tolist() == ["s1", "s2"]
+    with pytest.raises(InputError, match="is for samples whose 'site' is"):
+        rule.predict(new[3:])
 
 
 def test_performance_on_a_labelled_cohort():

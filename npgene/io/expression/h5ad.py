@@ -58,7 +58,7 @@ def _choose_layer(root: Any, request: Request) -> tuple[Any, str]:
     keys = {name: pair for name, pair in keys.items() if pair[0] in root}
     if "layers" in root:
         keys = {name: (f"layers/{name}", "var") for name in root["layers"]} | keys
-    if (layer := request.layer or "X") not in keys:
+    if (layer := request.layer_among(keys) or "X") not in keys:
         raise InputError(
             f"{request.path} has no matrix {layer!r}. "
             + (f"Set `layer` to one of {listing(sorted(keys))}." if keys else "It holds no values.")

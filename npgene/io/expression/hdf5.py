@@ -51,7 +51,7 @@ def _read_cell_ranger(group: Any, request: Request, collector: Collector) -> Axe
 
 def _read_loom(root: Any, request: Request, collector: Collector) -> Axes:
     layers = {"X": root["matrix"], **root.get("layers", {})}
-    if (layer := request.layer or "X") not in layers:
+    if (layer := request.layer_among(layers) or "X") not in layers:
         raise InputError(
             f"{request.path} has no {layer!r}. Set `layer` to one of {listing(layers)}."
         )

@@ -116,9 +116,6 @@ def read_cohort(
         _new_folder(Path(store).absolute()) if store else nullcontext() as folder,
         unpacked(Path(expression), folder) as path,
     ):
-        if like:
-            value_column = value_column or like.value_column
-            layer = layer or (like.layer if files.kind_of(path) in LAYERED else None)
         request = Request(
             path=path,
             sheet=None if samples is None else read_sheet(Path(samples), sample_column, notes),
@@ -133,6 +130,7 @@ def read_cohort(
             label_columns=frozenset(label_columns),
             threads=max(1, threads),
             notes=notes,
+            like=like or Reading(),
         )
         if layer not in (None, "X") and request.kind not in LAYERED:
             raise InputError(f"`layer` is {layer!r}, but {path} has no layers. Leave the key out.")
@@ -146,7 +144,7 @@ def _collect(request: Request, store: Path | None) -> Cohort:
     matrix, totals, more_notes = collector.finish()
     genes, aliases = name_genes(axes.identifiers, request)
     notes = (*request.notes, *more_notes)
-    reading = Reading(request.scale, request.layer, request.value_column or axes.value_column)
+    reading = Reading(request.scale, request.taken.get("layer"), request.taken.get("value_column"))
     cohort = Cohort(matrix, genes, axes.samples, totals, aliases, notes, reading)
     if isinstance(matrix, StoredMatrix):
         describe_store(cohort, matrix)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,13 +41,11 @@ _STRANDED = 0.8  # the share of one strand's reads, from which a library counts 
 
 def read(request: Request, collector: Collector) -> Axes:
     program, files = _sample_files(request)
-    strand = _strand(program, files)
-    column = _column(program, request, strand)
+    column = _column(program, request, _strand(program, files))
     first = parse(files[0], program, (column,))
     identifiers = {name: first[name].to_pylist() for name in program.identifiers}
     blocks = _blocks(files, program, column, first.column(0), request.threads)
-    axes = _collect(program, files, identifiers, blocks, request, collector)
-    return replace(axes, value_column=strand)
+    return _collect(program, files, identifiers, blocks, request, collector)
 
 
 def read_table(request: Request, collector: Collector) -> Axes:

@@ -64,7 +64,8 @@ def _container(value: RValue) -> _Container:
 
 def _choose(objects: dict[str, RValue], request: Request) -> tuple[str, str]:
     """The object, and the assay if `layer` names one."""
-    name, _, assay = (request.layer or "").partition("/")
+    layer = request.layer_among(_layers(objects)) or ""
+    name, _, assay = layer.partition("/")
     if name and name in objects:
         return name, assay
     sizes = {name: _count_numbers(value) for name, value in objects.items()}
@@ -78,7 +79,18 @@ def _choose(objects: dict[str, RValue], request: Request) -> tuple[str, str]:
             f"{request.path} holds R objects of the kinds {listing(kinds)}. Save a matrix, data "
             "frame, ExpressionSet, SummarizedExperiment, DGEList or Seurat object."
         )
-    return found[0], request.layer or ""
+    return found[0], layer
+
+
+def _layers(objects: dict[str, RValue]) -> list[str]:
+    """All that `layer` could say, if the file leaves a choice."""
+    assays = [
+        (name, assay) for name, value in objects.items() for assay in _container(value).assays
+    ]
+    if len(objects) == 1 and len(assays) < 2:
+        return []
+    names = [*objects, *(assay for _, assay in assays), *map("/".join, assays)]
+    return [name for name in dict.fromkeys(names) if name and not name.startswith("/")]
 
 
 def _count_numbers(value: RValue) -> int:

@@ -1,12 +1,13 @@
 """What every reader of a layout is given, and what it gives back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from npgene.cohort.cohort import Reading, remembered
 from npgene.errors import InputError, listing
 from npgene.io import files
 from npgene.io.expression.annotation import Annotation
@@ -33,6 +34,8 @@ class Request:
     label_columns: frozenset[str]
     threads: int
     notes: Notes
+    like: Reading  # how a rule's own cohort was read
+    taken: dict[str, str | None] = field(default_factory=dict)  # of the choices that the file has
 
     @cached_property
     def kind(self) -> str:
@@ -51,9 +54,16 @@ class Request:
         distinct = [names for names in choices if len(set(names) - {""}) == len(names)] or choices
         return max(distinct, key=self.sheet.count_matches) if self.sheet else distinct[0]
 
+    def layer_among(self, offered: Collection[str]) -> str | None:
+        """The layer that was asked for, or that a rule remembers; None for the file's default."""
+        self.taken["layer"] = self.layer or remembered("layer", self.like.layer, offered)
+        return self.taken["layer"]
+
     def values_from(self, usual: str, choices: Sequence[str]) -> str:
         """Which of several values for each gene and sample to take."""
-        if (chosen := self.value_column or usual) not in choices:
+        asked = self.value_column or remembered("value_column", self.like.value_column, choices)
+        self.taken["value_column"] = asked
+        if (chosen := asked or usual) not in choices:
             raise InputError(
                 f"{self.path} has no values {chosen!r}. Set `value_column` to one of "
                 f"{listing(choices, 10)}."
@@ -85,4 +95,3 @@ class Axes:
 
     identifiers: Columns  # of the genes: the column in use first, then any others
     samples: pd.DataFrame
-    value_column: str | None = None  # if the values themselves decided which to take
