@@ -4,6 +4,8 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import pandas as pd
@@ -98,3 +100,23 @@ def _about(number):
 
 
 SETS = {"signal": [f"g{i}" for i in range(6)], "noise": [f"g{i}" for i in range(10, 18)]}
+
+
+def analysis_of(folder, cohorts, **keys):
+    """The checked analysis of several cohorts, each (X, sheet, scale), from their files."""
+    from npgene.io.source import read_input
+    from npgene.pipeline.analysis import Analysis
+    from npgene.pipeline.config import resolved, shared
+    from npgene.pipeline.translation import options_from
+
+    folder, sources = Path(mkdtemp(dir=folder)), {}
+    for name, (X, sheet, scale) in cohorts.items():
+        files = {key: str(folder / f"{name}_{key}.tsv") for key in ("expression", "samples")}
+        X.T.to_csv(files["expression"], sep="\t")
+        sheet.to_csv(files["samples"], sep="\t")
+        sources[name] = files | {"scale": scale}
+    contrasts = {"c": {"column": "tissue", "protected": "Tumour"}}
+    config = {"cohorts": sources, "contrasts": contrasts, "alpha": 0.2, "permutations": 0}
+    config = resolved(config | keys, workflow=False)
+    cohort = read_input(config, folder / "store", 1, ())
+    return Analysis(cohort, options_from(shared().options_of(config, "c"))).check()

@@ -8,7 +8,7 @@ import numpy as np
 from npgene.certify.threshold import Calibrated, Level, Naming, set_threshold
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Contrast
-from npgene.cohort.independence import check_copies, sign_of_cells
+from npgene.cohort.independence import check_copies, check_independent
 from npgene.cohort.labels import Labels, column_of, has_column
 from npgene.cohort.matrix import library_sizes
 from npgene.cohort.prepared import Prepared
@@ -51,8 +51,6 @@ def recalibrate(
     check_scale(cohort)
     if reading.scale == "counts":
         cohort = replace(cohort, totals=library_sizes(cohort.matrix, np.arange(len(cohort.genes))))
-    if not labelling.subject and (why := sign_of_cells(cohort)):
-        raise InputError(f"The rows look like cells: {why}. Name the `subject` column, or `none`.")
     labels = Labels(column_of(cohort.samples, labelling.column or usual.column))
     rule.members(labels, labelling)  # which refuses labels that cannot be the rule's
     delta = float(options.delta or rule.delta) / len(rule.steps)
@@ -66,6 +64,7 @@ def _recalibrate(
     cohort, contrast = decoded(given), _contrast(old, given, labels, labelling)
     samples = assign(cohort, contrast)
     units = samples.units(RANKING)
+    check_independent(given, contrast, units)
     population = Population(Prepared(cohort, units), contrast, samples)
     check_copies(population.matrix)
     can_align = bool(old.other_class)  # format 1 has nothing to align by

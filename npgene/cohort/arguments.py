@@ -6,7 +6,7 @@ from typing import Any
 
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.labels import one_or_more
-from npgene.cohort.roles import INDEPENDENT
+from npgene.cohort.subjects import INDEPENDENT
 from npgene.errors import InputError
 
 _RESERVED = ("subject", "holdout", "where", "batch")

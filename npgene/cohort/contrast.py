@@ -35,6 +35,7 @@ class Contrast:
     names: Mapping[str, str] = field(default_factory=dict)  # of `protected` and `other`
     where: Mapping[str, Any] = field(default_factory=dict)
     subject: str | None = None
+    shared_subjects: bool | None = None  # whether a name that is in two cohorts is one person
     batches: Sequence[str] = ()  # columns
     holdout: Holdout | None = None
 

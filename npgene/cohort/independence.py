@@ -3,17 +3,57 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from npgene.arrays import Floats, Ints
 from npgene.cohort.cohort import Cohort
+from npgene.cohort.contrast import Contrast
 from npgene.cohort.labels import is_blank
 from npgene.cohort.matrix import dense, spread_genes
 from npgene.cohort.prepared import Prepared
+from npgene.cohort.units import Units
 from npgene.errors import InputError
 
-DONOR = re.compile(r"(donor|patient|subject|individual|mouse|animal)[_. ]?(id)?|orig\.ident", re.I)
+# Headings of a column that says whose each sample is.
+DONOR = re.compile(
+    r"(tcga_|bcr_)?(donor|patient|subject|individual|participant|person|mouse|animal)"
+    r"([_. -]?(id|identifier|no\.?|nr|num|number|code|barcode|name))?"
+    r"|case[_. -]?(submitter_)?id|(pat|subj|pt)[_. -]?id|orig\.ident",
+    re.IGNORECASE,
+)
 _CELL = re.compile(r"[ACGT]{12}|^(?i:cell)[-_ ]?\d")
-_NEIGHBOURS = 6
+_NEIGHBOURS = 6  # on either side, among which a sample's copy is looked for
+
+
+def check_independent(cohort: Cohort, contrast: Contrast, units: Units) -> None:
+    """Refuse rows that are plainly of one person, unless `subject` has settled that."""
+    if contrast.subject:
+        return
+    if why := sign_of_cells(cohort):
+        raise InputError(
+            f"The rows look like cells or other repeats of a few donors: {why}. Those are not "
+            "independent, so certifying or a q-value needs `subject`: the donor's column, or "
+            "`none` to say that the rows are independent."
+        )
+    samples = cohort.samples.iloc[units.rows]
+    columns = {repr(name): samples[name] for name in samples if DONOR.fullmatch(str(name))}
+    columns.pop(repr(contrast.column), None)  # as in "patient" against "control"
+    if samples.index.inferred_type == "string" and not samples.index.is_unique:
+        columns["sample name"] = samples.index.to_series()
+    apart = cohort.parts and contrast.shared_subjects is False
+    for what, column in columns.items():
+        table = pd.DataFrame(
+            {"name": column.str.strip().to_numpy(), "subject": units.subjects[units.unit]}
+        )
+        table["cohort"] = samples["cohort"].to_numpy() if apart else ""
+        table = table[~is_blank(column)].drop_duplicates()
+        repeats = table["name"][table.duplicated(["name", "cohort"])]
+        if len(repeats):
+            raise InputError(
+                f"Several rows have the same {what}, such as {repeats.iloc[0]!r}. One person's "
+                "samples are not independent, so certifying or a q-value needs `subject`: that "
+                "column, or `none` to say that the rows are independent."
+            )
 
 
 def sign_of_cells(cohort: Cohort) -> str | None:
@@ -23,10 +63,11 @@ def sign_of_cells(cohort: Cohort) -> str | None:
         donors = samples[name][~is_blank(samples[name])]
         if len(donors) >= 5 * donors.nunique() > 0:
             return f"{len(donors):,} of them share {donors.nunique():,} values of {name!r}"
-    names = samples.index[:: len(samples) // 50 + 1]
+    some = slice(None, None, len(samples) // 50 + 1)
+    names = samples.index[some]
     if 2 * sum(bool(_CELL.search(str(name))) for name in names) > len(names):
         return f"they have names like {names[0]!r}"
-    values = dense(cohort.probe[:, :: len(samples) // 50 + 1])
+    values = dense(cohort.probe[:, some])
     seen = values > 0
     if len(values) >= 100 and 0 < seen.mean() < 0.5 and not (values < 0).any():
         # However they were normalised, the genes that a cell shows once share its lowest value.
@@ -44,9 +85,7 @@ def check_copies(matrix: Prepared) -> None:
     telling = np.flatnonzero((np.diff(np.sort(values, axis=1), axis=1) != 0).sum(axis=1) >= 12)
     if len(telling) > _NEIGHBOURS and (pair := _closest(values[telling])) is not None:
         units = matrix.units
-        first, second = (
-            matrix.cohort.samples.index[units.rows[units.unit == telling[i]][0]] for i in pair
-        )
+        first, second = matrix.cohort.samples.index[units.first_rows[telling[pair]]]
         raise InputError(
             f"The samples {first!r} and {second!r} have the same values, so one is a duplicate. "
             "Remove the duplicates, or give each the same `subject` as its original."

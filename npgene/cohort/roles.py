@@ -10,14 +10,14 @@ import pandas as pd
 from npgene.arrays import Bools, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Classes, Contrast
-from npgene.cohort.labels import Labels, column_of, is_blank
+from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.scales import scale_of
+from npgene.cohort.subjects import subjects_of
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
 
 RANKING, HOLDOUT = "ranking", "holdout"
 ONE_CLASS = "its batch has one class"
-INDEPENDENT = "none"  # as `subject`, says that no two rows share one
 
 # From the samples that may be held out and the protected class's name, the units that are.
 Draw = Callable[[Units, str], Ints]
@@ -60,7 +60,7 @@ def assign(
     labels = Labels(column_of(cohort.samples, contrast.column))
     protected, others = contrast.labels_in(labels)
     is_protected, is_other = labels.among(protected), labels.among(others)
-    subjects = subject_numbers(cohort.samples, contrast.subject)[0]
+    subjects = subjects_of(cohort, contrast)[0]
     batches = batch_names(cohort.samples, contrast.batches)
     roles = np.full(len(cohort.samples), RANKING, object)
 
@@ -83,6 +83,11 @@ def assign(
     if held is not None:
         roles[used & held] = HOLDOUT
         leave_out(np.isin(subjects, subjects[roles == HOLDOUT]), "subject is in the holdout")
+        if (used & ~held).any() and not (roles == RANKING).any():
+            raise InputError(
+                "Nothing is left to rank on: every ranking sample's subject is in the holdout. "
+                "Use `holdout: auto`, which keeps each subject on one side."
+            )
     if batches is not None:
         leave_out(batches == "", "no batch")
         ranking = roles == RANKING
@@ -110,7 +115,7 @@ def unusable(cohort: Cohort, contrast: Contrast) -> dict[str, Bools]:
     no_counts = [(part.totals <= 0) & scale_of(part.reading).counts for part in parts]
     return {
         "filtered out": ~rows_where(cohort.samples, contrast.where),
-        "no subject": subject_numbers(cohort.samples, contrast.subject)[1],
+        "no subject": subjects_of(cohort, contrast)[1],
         "no values": cohort.empty,
         "no counts": np.concatenate(no_counts),
     }
@@ -132,18 +137,3 @@ def rows_where(samples: pd.DataFrame, where: Mapping[str, Any]) -> Bools:
         labels = Labels(column_of(samples, column))
         kept &= labels.among(labels.select(wanted))
     return kept
-
-
-def subject_numbers(samples: pd.DataFrame, subject: str | None) -> tuple[Ints, Bools]:
-    """A number for each row's subject, and which rows name none."""
-    if subject is None or subject.casefold() == INDEPENDENT:
-        return np.arange(len(samples)), np.zeros(len(samples), bool)
-    column = column_of(samples, subject)
-    numbers, names = pd.factorize(column.str.strip())
-    twins = names[names.str.casefold().duplicated(keep=False) & ~is_blank(names.to_series())]
-    if len(twins):
-        raise InputError(
-            f"The subjects {listing(sorted(twins, key=str.casefold), 2)} differ only by case. "
-            "Spell them alike if they are one subject, or tell them apart if they are two."
-        )
-    return numbers, is_blank(column)

@@ -52,6 +52,7 @@ def _contrast(keys: Mapping[str, Any]) -> Contrast:
         names=keys.get("names", {}),
         where=keys["where"],
         subject=keys.get("subject"),
+        shared_subjects=keys.get("shared_subjects"),
         batches=keys["batches"],
         holdout=holdout,
     )

@@ -7,8 +7,9 @@ import pandas as pd
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.labels import Labels, column_of
-from npgene.cohort.roles import batch_names, rows_where, subject_numbers, unusable
+from npgene.cohort.roles import batch_names, rows_where, unusable
 from npgene.cohort.scales import decoded
+from npgene.cohort.subjects import subjects_of
 from npgene.errors import InputError, about, listing
 from npgene.rank.holdout import draw_from_several, size_among_several
 from npgene.rank.options import Options
@@ -52,7 +53,7 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
             name: size_among_several(contrast, settings, name, n, name in others)
             for name, n in counts.items()
         }
-        subjects = subject_numbers(cohort.samples, contrast.subject)[0]
+        subjects = subjects_of(cohort, contrast)[0]
         drawn = draw_from_several(units, wanted, subjects, settings.seed)
 
     studies = []
@@ -80,7 +81,7 @@ def _units(cohort: Cohort, contrast: Contrast, labels: Labels, names: list[str])
         used &= ~rows
     batches = batch_names(cohort.samples, contrast.batches)
     columns = {
-        "subject": subject_numbers(cohort.samples, contrast.subject)[0],
+        "subject": subjects_of(cohort, contrast)[0],
         "class": labels.values,
         "batch": "" if batches is None else batches,
     }

@@ -8,7 +8,7 @@ import numpy as np
 from npgene.arrays import Bools
 from npgene.cohort.batches import Adjusted
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.independence import check_copies, sign_of_cells
+from npgene.cohort.independence import check_copies, check_independent, sign_of_cells
 from npgene.cohort.matrix import dense, gene_blocks
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, RANKING, assign, rows_where
@@ -115,19 +115,14 @@ class Study:
         return set(self.cohort.parts_of(self.samples.units(role).rows))
 
     def _check_independence(self) -> None:
-        contrast = self.contrast
-        if self.cells:
-            if contrast.holdout or self.settings.permutations:
-                raise InputError(
-                    f"The rows look like cells or other repeats of a few donors: {self.cells}. "
-                    "Those are not independent, so certifying or a q-value needs `subject`: the "
-                    "donor's column, or `none` to say that the rows are independent."
-                )
-            return
+        contrast, everyone = self.contrast, self.samples.units(RANKING, HOLDOUT)
         # The first of several studies holds every sample, unless it leaves out some batches.
         if self.number and not contrast.batches:
             return
-        everyone = self.samples.units(RANKING, HOLDOUT)
+        if contrast.holdout or self.settings.permutations:
+            check_independent(self.given, contrast, everyone)
+        elif self.cells:
+            return
         copies_allowed = contrast.subject and not everyone.merges and not contrast.holdout
         if not copies_allowed and len(everyone.other) <= _MOST_COMPARED:
             check_copies(Prepared(self.cohort, everyone))

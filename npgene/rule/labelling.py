@@ -12,7 +12,8 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Classes, Contrast
 from npgene.cohort.independence import sign_of_cells
 from npgene.cohort.labels import Labels, column_of, has_column
-from npgene.cohort.roles import INDEPENDENT, rows_where, subject_numbers
+from npgene.cohort.roles import rows_where
+from npgene.cohort.subjects import subject_column, subject_numbers
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
 from npgene.rule.preparation import Preparation
@@ -88,8 +89,8 @@ class Labelling:
         return units, names.mask(names.duplicated(keep=False), names + " (" + groups[first] + ")")
 
     def _subject(self, samples: pd.DataFrame, usual: Preparation) -> str | None:
-        subject = self.subject or usual.subject
-        if len(samples) == 1 or subject is None or subject.casefold() == INDEPENDENT:
+        subject = subject_column(self.subject or usual.subject)
+        if len(samples) == 1 or subject is None:
             return None
         if not has_column(samples, subject):
             raise InputError(

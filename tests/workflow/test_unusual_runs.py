@@ -78,6 +78,7 @@ def test_a_cohort_from_another_platform_is_the_holdout_and_calibrates_anew(tmp_p
     contrasts = {"c": {"column": "tissue", "protected": "Tumour"}}
     config = {
         "cohorts": cohorts,
+        "shared_subjects": False,
         "contrasts": contrasts,
         "alpha": 0.1,
         "permutations": 0,

@@ -128,6 +128,9 @@ properties:
       column: *column
       value: *class
   subject: *column
+  shared_subjects:
+    description: true if a name that is in two cohorts is one person, and else false
+    type: boolean
   batch: *column
   cohorts:
     stage: input
