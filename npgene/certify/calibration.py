@@ -7,45 +7,19 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Bools, Floats, Ints
-from npgene.certify.candidates import Candidate, Feature, recommend
+from npgene.certify.candidates import Candidate, recommend
 from npgene.certify.capacity import share_out
-from npgene.certify.threshold import Calibrated, Errors, Level, Naming, set_threshold
+from npgene.certify.threshold import Calibrated, Errors, HeldOut, Level, Naming, set_threshold
 from npgene.rank.study import Study
 from npgene.stats.order_statistics import min_sample_size
 
 COLUMNS = (
     *("feature", "kind", "alpha", "rank", "recommended", "n_genes", "rule", "threshold"),
-    *Errors._fields,
-    *("classifier", "status"),
+    *Errors._fields[:-1],
+    *("classifier", "status", "no_call"),
 )
-BATCH_COUNTS = ("n_protected", "missed", "n_other", "flagged")
+BATCH_COUNTS = ("n_protected", "missed", "n_other", "flagged", "no_call")
 NO_BETTER = "not shown to beat guessing"
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """A feature on those of the holdout's samples that it calls."""
-
-    units: Ints  # which samples these are
-    scores: Floats
-    other: Bools
-
-    @classmethod
-    def of(cls, feature: Feature) -> "HeldOut":
-        holdout = feature.kind.study.holdout
-        scores = feature.model.scores(holdout).values
-        called = np.flatnonzero(~np.isnan(scores))
-        return cls(called, scores[called], holdout.matrix.units.other[called])
-
-    @property
-    def by_class(self) -> tuple[Floats, Floats]:
-        return self.scores[~self.other], self.scores[self.other]
-
-    @property
-    def calibration_size(self) -> int:
-        """Its protected samples, if it has others to measure the type II error on."""
-        return int((~self.other).sum()) if self.other.any() else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +35,8 @@ class Certificate:
     def status(self) -> str:
         if self.calibrated:
             return "ok" if self.calibrated.errors.beat_guessing else NO_BETTER
-        everyone = self.candidate.feature.kind.study.holdout.matrix.shape[1]
-        if len(self.held.units) < everyone:
-            return "too few holdout samples without missing values"
+        if not self.held.called.all():
+            return "too few holdout samples with a call"
         return "too few holdout samples"
 
     @property
@@ -82,7 +55,8 @@ class Certificate:
 def certify(study: Study, candidates: list[Candidate]) -> list[Certificate]:
     """Certify the candidates of each α together: δ covers the chance that any of them breaks α."""
     delta, n_holdout = study.settings.delta, study.holdout.matrix.units.sizes[0]
-    held_out, certificates = cache(HeldOut.of), []
+    held_out = cache(lambda feature: HeldOut.of(feature.model, study.holdout))
+    certificates = []
     for alpha in study.settings.alphas:
         family = [candidate for candidate in candidates if candidate.alpha == alpha]
         if not family:
@@ -99,7 +73,7 @@ def certify(study: Study, candidates: list[Candidate]) -> list[Certificate]:
                 classes = study.samples.classes
                 naming = Naming(str(feature.name), feature.kind.name, feature.scorer, classes)
                 level = Level(alpha, delta, shares[candidate], together)
-                calibrated = set_threshold(feature.model, naming, level, *held.by_class)
+                calibrated = set_threshold(feature.model, naming, level, held)
             certificates.append(Certificate(candidate, held, candidate is first, calibrated))
     return certificates
 
@@ -132,18 +106,20 @@ def errors_by_batch(certificates: list[Certificate]) -> pd.DataFrame:
     for each in certificates:
         if not each.calibrated:
             continue
-        feature, other = each.candidate.feature, each.held.other
-        study = feature.kind.study
-        first_rows = study.holdout.matrix.units.first_rows[each.held.units]
-        batches = study.samples.table["batch"].to_numpy()[first_rows]
-        wrong = each.calibrated.classifier.clears(each.held.scores) != other
-        counted = np.column_stack([~other, wrong & ~other, other, wrong & other])
+        feature, called, other = each.candidate.feature, each.held.called, each.held.units.other
+        batches = feature.kind.study.samples.table["batch"].to_numpy()[each.held.units.first_rows]
+        wrong = np.zeros(len(called), bool)
+        wrong[called] = each.calibrated.classifier.clears(each.held.scores) != each.held.other
+        by_class = [called & ~other, wrong & ~other, called & other, wrong & other]
+        counted = np.column_stack([*by_class, ~called])
         for batch, *counts in pd.DataFrame(counted).groupby(batches).sum().itertuples():
             rows.append((feature.name, each.candidate.alpha, each.recommended, batch, *counts))
     table = pd.DataFrame(rows, columns=["feature", "alpha", "recommended", "batch", *BATCH_COUNTS])
+    no_call = table.pop("no_call")  # which comes last, after the columns that readers know
     return table.assign(
         type1_error=table["missed"] / table["n_protected"],
         type2_error=table["flagged"] / table["n_other"],
+        no_call=no_call,
     )
 
 

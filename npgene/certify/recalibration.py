@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from npgene.certify.threshold import Calibrated, Level, Naming, set_threshold
+from npgene.certify.threshold import Calibrated, HeldOut, Level, Naming, set_threshold
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.independence import check_copies, check_independent
 from npgene.cohort.labels import Labels, column_of, has_column
 from npgene.cohort.matrix import library_sizes
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import RANKING, assign
+from npgene.cohort.roles import HOLDOUT, assign
 from npgene.cohort.scales import check_scale, decoded
 from npgene.errors import InputError
 from npgene.rule.classifier import Classifier
@@ -62,8 +62,8 @@ def _recalibrate(
     old: Classifier, given: Cohort, labels: Labels, labelling: Labelling, level: Level
 ) -> Calibrated:
     cohort, contrast = decoded(given), _contrast(old, given, labels, labelling)
-    samples = assign(cohort, contrast)
-    units = samples.units(RANKING)
+    samples = assign(cohort, contrast, held=np.ones(len(cohort.samples), bool))
+    units = samples.specimens(HOLDOUT)
     check_independent(given, contrast, units)
     population = Population(Prepared(cohort, units), contrast, samples)
     check_copies(population.matrix)
@@ -74,18 +74,16 @@ def _recalibrate(
     preparation = msgspec.structs.replace(model.input, where=where)
     model = msgspec.structs.replace(model, input=preparation, symbols=model.symbols or old.symbols)
 
-    scores = model.scores(model.input.prepare(given, units)).values
-    called = ~np.isnan(scores)
-    protected, others = scores[called & ~units.other], scores[called & units.other]
-    needed = min_sample_size(level.alpha, level.delta)
-    if len(protected) < needed or not len(others):
+    held = HeldOut.of(model, model.input.prepare(given, units))
+    needed, n = min_sample_size(level.alpha, level.delta), held.calibration_size
+    if n < needed:
         raise InputError(
             f"Calibrating at alpha = {level.alpha:g} needs {needed} {old.classes.protected!r} "
-            f"samples that have the rule's genes, and there are {len(protected)}. They reach "
-            f"alpha = {round_up(smallest_alpha(len(protected), level.delta)):g}."
+            f"samples that get a call, and there are {n}. They reach alpha = "
+            f"{round_up(smallest_alpha(n, level.delta)):g}."
         )
     naming = Naming(old.feature, old.kind, old.scorer, samples.classes)
-    return set_threshold(model, naming, level, protected, others)
+    return set_threshold(model, naming, level, held)
 
 
 def _contrast(old: Classifier, cohort: Cohort, labels: Labels, labelling: Labelling) -> Contrast:
@@ -101,6 +99,9 @@ def _contrast(old: Classifier, cohort: Cohort, labels: Labels, labelling: Labell
                 "If it is spelled differently, correct it or, for two classes, name `protected`."
             )
         names["protected"] = old.classes.protected
+        bounds = old.classes.bounds
+        if bounds and labelling.other is None:
+            protected, others = bounds.get("protected", protected), bounds.get("other", others)
         if old.classes.other_name and labelling.other is None:
             names["other"] = old.classes.other_name
     subject = labelling.subject

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from npgene.arrays import Floats
+from npgene.arrays import Bools, Floats
 from npgene.cohort.contrast import Classes
 from npgene.cohort.scales import SCALES
+from npgene.cohort.units import Units
 from npgene.rule.classifier import Classifier, calls_other
 from npgene.rule.model import Model
+from npgene.rule.preparation import NewSamples
 from npgene.scorers.functions import ScoreFunction
 from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule
 from npgene.stats.order_statistics import error_lower_bound, error_upper_bound, rank_threshold
@@ -34,6 +36,34 @@ class Level(NamedTuple):
     together: int  # how many rules share δ
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A model's scores on samples that did not train it. Those without one set no threshold."""
+
+    units: Units
+    called: Bools  # per unit
+    scores: Floats  # of the called ones
+
+    @classmethod
+    def of(cls, model: Model, samples: NewSamples) -> "HeldOut":
+        scores = model.scores(samples).values
+        called = ~np.isnan(scores)
+        return cls(samples.matrix.units, called, scores[called])
+
+    @property
+    def other(self) -> Bools:
+        return self.units.other[self.called]
+
+    @property
+    def by_class(self) -> tuple[Floats, Floats]:
+        return self.scores[~self.other], self.scores[self.other]
+
+    @property
+    def calibration_size(self) -> int:
+        """Its protected samples, if it has others to measure the type II error on."""
+        return int((~self.other).sum()) if self.other.any() else 0
+
+
 class Errors(NamedTuple):
     """Named as in the certified table."""
 
@@ -42,6 +72,7 @@ class Errors(NamedTuple):
     holdout_type2_error: float
     holdout_type2_lower: float
     holdout_type2_upper: float
+    no_call: float
 
     @property
     def beat_guessing(self) -> bool:
@@ -56,20 +87,21 @@ class Calibrated:
     intervals: list[Interval] | None  # of a single gene's values that are called protected
 
 
-def set_threshold(
-    model: Model, naming: Naming, level: Level, protected: Floats, others: Floats
-) -> Calibrated:
-    """By the umbrella algorithm, from each class's scores on samples that did not train it."""
-    n, m, delta = len(protected), len(others), level.own_delta
+def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> Calibrated:
+    """By the umbrella algorithm."""
+    protected, others = held.by_class
+    n, delta = len(protected), level.own_delta
     k = rank_threshold(n, level.alpha, delta)
     threshold = float(np.sort(protected)[k - 1])
-    flagged = int((~calls_other(others, threshold)).sum())
+    flagged = float(np.mean(~calls_other(others, threshold)))
+    m = len(np.unique(held.units.subjects[held.called][held.other]))  # a subject counts once
     errors = Errors(
         type1_bound=min(_tidy(error_upper_bound(n - k, n, delta)), level.alpha),
         holdout_type1_error=float(calls_other(protected, threshold).mean()),
-        holdout_type2_error=flagged / m,
-        holdout_type2_lower=_tidy(error_lower_bound(flagged, m, delta)),
-        holdout_type2_upper=_tidy(error_upper_bound(flagged, m, delta)),
+        holdout_type2_error=flagged,
+        holdout_type2_lower=_tidy(error_lower_bound(round(flagged * m, 9), m, delta)),
+        holdout_type2_upper=_tidy(error_upper_bound(round(flagged * m, 9), m, delta)),
+        no_call=float(np.mean(~held.called)),
     )
     words, intervals = _in_words(model, naming, threshold)
     classifier = Classifier(

@@ -15,17 +15,25 @@ from npgene.cohort.scales import scale_of
 from npgene.cohort.subjects import subjects_of
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
+from npgene.stats.splits import HOLDOUT_STREAM
 
 RANKING, HOLDOUT = "ranking", "holdout"
-ONE_CLASS = "its batch has one class"
+ONE_CLASS, NO_BATCH = "its batch has one class", "no batch"
+# These cannot be ranked on, but are of the population that a rule is for.
+UNRANKABLE = ONE_CLASS, NO_BATCH
+SECOND_SPECIMEN = "another specimen of its subject is in the holdout"
 
-# From the samples that may be held out and the protected class's name, the units that are.
-Draw = Callable[[Units, str], Ints]
+# From the samples that may be held out, the protected class's name, and the share of that class
+# that can be ranked on: the units that are held out.
+Draw = Callable[[Units, str, float], Ints]
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """A row per sample: `sample`, `class`, `role`, `other` (a flag), `subject` and any `batch`."""
+    """A row per sample: `sample`, `class`, `role`, `other`, `subject`, `tissue` and any `batch`.
+
+    `other` is a flag. `tissue` numbers the labels within which a subject's rows are one specimen.
+    """
 
     table: pd.DataFrame
     classes: Classes
@@ -41,10 +49,19 @@ class Assignment:
         return counts.drop([RANKING, HOLDOUT], errors="ignore").to_dict()
 
     def units(self, *roles: str) -> Units:
+        """What is ranked on: all of a subject's rows in one class, merged."""
+        return self._merged(roles, None)
+
+    def specimens(self, *roles: str) -> Units:
+        """What a rule calls: a subject's tissues stay apart, even within one class."""
+        return self._merged(roles, self.table["tissue"].to_numpy())
+
+    def _merged(self, roles: Sequence[str], tissues: Ints | None) -> Units:
         table = self.table
         batches = table["batch"].to_numpy() if "batch" in table else None
         rows = np.flatnonzero(table["role"].isin(roles))
-        return Units.of(rows, table["other"].to_numpy(), table["subject"].to_numpy(), batches)
+        other, subjects = table["other"].to_numpy(), table["subject"].to_numpy()
+        return Units.of(rows, other, subjects, batches, tissues)
 
     def by_batch(self) -> pd.DataFrame:
         """The samples of each class, by batch and role, for the batches that either is in."""
@@ -54,7 +71,11 @@ class Assignment:
 
 
 def assign(
-    cohort: Cohort, contrast: Contrast, held: Bools | None = None, draw: Draw | None = None
+    cohort: Cohort,
+    contrast: Contrast,
+    held: Bools | None = None,
+    draw: Draw | None = None,
+    seed: int = 0,
 ) -> Assignment:
     """Give each sample its role. The holdout is the rows in `held`, or those that `draw` picks."""
     labels = Labels(column_of(cohort.samples, contrast.column))
@@ -88,25 +109,51 @@ def assign(
                 "Nothing is left to rank on: every ranking sample's subject is in the holdout. "
                 "Use `holdout: auto`, which keeps each subject on one side."
             )
-    if batches is not None:
-        leave_out(batches == "", "no batch")
-        ranking = roles == RANKING
-        mixed = set(batches[ranking & is_other]) & set(batches[ranking & is_protected])
-        if not mixed:
+    if draw is not None:  # before batches have a say, or the holdout would miss part of a class
+        left = roles == RANKING
+        rankable = left if batches is None else _in_mixed_batches(batches, left, is_other)
+        share = (rankable & is_protected).sum() / (left & is_protected).sum()
+        units = Units.of(np.flatnonzero(left), is_other, subjects, batches)
+        if share:
+            drawn = draw(units, classes.protected, share)
+            roles[units.rows[np.isin(units.unit, drawn)]] = HOLDOUT
+    if batches is not None and (roles == RANKING).any():
+        leave_out(batches == "", NO_BATCH)
+        leave_out(~_in_mixed_batches(batches, roles == RANKING, is_other), ONE_CLASS)
+        if not (roles == RANKING).any():
             raise InputError(
                 f"No batch of {listing(contrast.batches)} has both {classes.protected!r} and "
                 f"{classes.other!r} samples to rank on, so a gene that follows the class cannot be "
                 "told from one that follows the batch. Use a coarser `batch`, or add samples."
             )
-        leave_out(~pd.Index(batches).isin(mixed), ONE_CLASS)
-    if draw is not None:
-        units = Units.of(np.flatnonzero(roles == RANKING), is_other, subjects, batches)
-        drawn = draw(units, classes.protected)
-        roles[units.rows[np.isin(units.unit, drawn)]] = HOLDOUT
+
+    # Bounds cut a measurement, whose values are no kinds of tissue.
+    tissues = is_other.astype(np.int64) if classes.bounds else pd.factorize(labels.values)[0]
+    calibrating = np.flatnonzero((roles == HOLDOUT) & is_protected)
+    roles[_further_specimens(calibrating, subjects, tissues, seed)] = SECOND_SPECIMEN
 
     columns = {"class": labels.values, "role": roles, "other": is_other, "subject": subjects}
-    table = pd.DataFrame({"sample": cohort.samples.index, **columns})
+    table = pd.DataFrame({"sample": cohort.samples.index, **columns, "tissue": tissues})
     return Assignment(table if batches is None else table.assign(batch=batches), classes)
+
+
+def _in_mixed_batches(batches: np.ndarray, among: Bools, is_other: Bools) -> Bools:
+    """Those of these rows whose batch has both classes among them."""
+    mixed = set(batches[among & is_other]) & set(batches[among & ~is_other])
+    return among & pd.Index(batches).isin(mixed - {""})
+
+
+def _further_specimens(rows: Ints, subjects: Ints, tissues: Ints, seed: int) -> Ints:
+    """Of these rows, all but those of one random tissue of each subject.
+
+    The samples that set a threshold must be independent, and each like one that will be called.
+    """
+    if not len(rows):
+        return rows
+    specimen = pd.factorize(subjects[rows] * (tissues.max() + 1) + tissues[rows])[0]
+    lots = np.random.default_rng([seed, HOLDOUT_STREAM]).permutation(len(rows))[specimen]
+    winning = pd.Series(lots).groupby(subjects[rows]).transform("min").to_numpy()
+    return rows[lots != winning]
 
 
 def unusable(cohort: Cohort, contrast: Contrast) -> dict[str, Bools]:

@@ -21,13 +21,22 @@ class Units:
     batches: Ints | None = None  # per unit, if there are several
 
     @classmethod
-    def of(cls, rows: Ints, other: Bools, subjects: Ints, batches: Ints | None = None) -> "Units":
-        """From the class, subject number and batch of every sample, for some of them."""
-        unit, keys = pd.factorize(2 * subjects[rows] + other[rows])
-        units = cls(rows, unit, keys % 2 == 1, keys // 2)
+    def of(
+        cls,
+        rows: Ints,
+        other: Bools,
+        subjects: Ints,
+        batches: Ints | None = None,
+        tissues: Ints | None = None,
+    ) -> "Units":
+        """Some rows, from the class, subject and batch of all. `tissues` parts a class further."""
+        groups = other if tissues is None else tissues
+        unit = pd.factorize(subjects[rows] * (int(groups.max()) + 1) + groups[rows])[0]
+        first = rows[np.unique(unit, return_index=True)[1]]
+        units = cls(rows, unit, other[first], subjects[first])
         if batches is None:
             return units
-        numbers = pd.factorize(batches[units.first_rows])[0]
+        numbers = pd.factorize(batches[first])[0]
         return replace(units, batches=numbers) if numbers.any() else units
 
     @classmethod
@@ -55,6 +64,11 @@ class Units:
     @property
     def strata(self) -> Strata:
         return Strata.of(self.other, self.subjects, self.batches)
+
+    @property
+    def paired(self) -> bool:
+        """Whether any subject has several units."""
+        return len(np.unique(self.subjects)) < len(self.subjects)
 
     @property
     def merges(self) -> bool:

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from npgene.certify.calibration import certified_table, errors_by_batch
@@ -15,7 +14,6 @@ from npgene.rank.kinds import Ranked
 from npgene.report.findings import CascadeFindings, Findings
 from npgene.report.gathering import parts_of
 from npgene.rule.classifier import Cascade, Classifier
-from npgene.rule.labelling import units_within
 from npgene.rule.rule import Rule
 
 
@@ -102,14 +100,15 @@ class Outcome:
         return cascades
 
     def _on_the_holdout(self, file: str, cascade: Cascade) -> CascadeFindings:
-        table = self.analysis.studies[0].samples.table  # whose holdout has every class
-        rows = np.flatnonzero(table["role"] == HOLDOUT)
+        samples = self.analysis.studies[0].samples  # whose holdout has every class
+        table, units = samples.table, samples.specimens(HOLDOUT)
         truth = pd.Index(cascade.classes).get_indexer(table["class"])
-        units = units_within(rows, table["subject"].to_numpy(), truth)
         cohort = self.analysis.cohort
         scores = [step.scores(step.input.prepare(cohort, units)) for step in cascade.steps]
         calls = cascade.calls(scores)
         called = calls.reasons == ""
         performance = cascade.performance(truth[units.first_rows][called], calls.classes[called])
         confusion = performance.confusion.to_numpy().tolist()
-        return CascadeFindings(cascade.alpha, file, cascade.classes, confusion)
+        return CascadeFindings(
+            cascade.alpha, file, cascade.classes, confusion, int((~called).sum())
+        )

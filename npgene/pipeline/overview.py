@@ -28,8 +28,8 @@ def sample_lines(study: Study) -> list[str]:
     samples, classes = study.samples, study.samples.classes
     others = classes.other_name or ", ".join(classes.others)
     lines = [f"protected: {classes.protected}; other: {others}"]
-    for role in (RANKING, HOLDOUT):
-        if len((units := samples.units(role)).rows):
+    for role, units in ((RANKING, samples.units(RANKING)), (HOLDOUT, samples.specimens(HOLDOUT))):
+        if len(units.rows):
             merged = f", merged from {len(units.rows):,} rows" if units.merges else ""
             n, m = units.sizes
             lines.append(f"{role}: {n:,} {classes.protected} and {m:,} {classes.other}{merged}")

@@ -51,6 +51,8 @@ def calibrate(
             f"{new.classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate "
             "from the samples that aligned the genes"
         )
+        if errors.no_call:
+            print(f"No call: {errors.no_call:.1%} of the samples, which are in neither error")
         if not new.beats_guessing:
             print("This rule is not shown to beat guessing.")
     print(f"Wrote {output}.")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from npgene.cohort.cohort import Cohort, Note
@@ -54,7 +55,7 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
             for name, n in counts.items()
         }
         subjects = subjects_of(cohort, contrast)[0]
-        drawn = draw_from_several(units, wanted, subjects, settings.seed)
+        drawn = np.isin(subjects, draw_from_several(units, wanted, others, settings.seed))
 
     studies = []
     for number, (name, rest) in enumerate(others.items()):

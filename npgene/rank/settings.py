@@ -99,19 +99,25 @@ class Settings:
         umbrella = smallest_alpha(held, self.delta) if self.rank_by == "type2_umbrella" else 0
         return round_up(max(1 / (held + 1), umbrella))
 
-    def needed_to_certify(self, alpha: float) -> int:
+    def needed_to_certify(self, alpha: float, rankable: float = 1) -> int:
         """The fewest protected samples, in all, with which an automatic holdout reaches this α."""
-        return self._fewest_ranked(alpha) + min_sample_size(alpha, RECOMMENDED_SHARE * self.delta)
+        ranked = math.ceil(self._fewest_ranked(alpha) / rankable)
+        return ranked + min_sample_size(alpha, RECOMMENDED_SHARE * self.delta)
 
-    def holdout_size(self, total: int, label: str) -> int:
-        """How many of so many protected samples to hold out, for the smallest α within reach."""
+    def holdout_size(self, total: int, label: str, rankable: float = 1) -> int:
+        """How many of so many protected samples to hold out, for the smallest α within reach.
+
+        Of the rest, only the share that is `rankable` can be ranked on.
+        """
         for alpha in sorted(self.alphas):
-            most = total - self._fewest_ranked(alpha)
+            most = total - math.ceil(self._fewest_ranked(alpha) / rankable)
             if sizes := calibration_sizes(alpha, RECOMMENDED_SHARE * self.delta, most):
                 return min(sizes, key=lambda size: abs(size - total / 2))
 
-        needed = self.needed_to_certify(alpha)
-        within_reach = [a / 100 for a in range(1, 51) if self.needed_to_certify(a / 100) <= total]
+        needed = self.needed_to_certify(alpha, rankable)
+        within_reach = [
+            a / 100 for a in range(1, 51) if self.needed_to_certify(a / 100, rankable) <= total
+        ]
         raising = f"raise alpha to {within_reach[0]:g}, " if within_reach else ""
         raise InputError(
             f"Too few samples to certify: alpha = {alpha:g} needs {needed} {label!r} samples, and "

@@ -11,7 +11,7 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.independence import check_copies, check_independent, sign_of_cells
 from npgene.cohort.matrix import dense, gene_blocks
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, RANKING, assign, rows_where
+from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
 from npgene.errors import InputError
 from npgene.rank.holdout import draw_from_two
@@ -40,15 +40,12 @@ class Study:
         """
         self.given, self.cohort, self.options, self.number = given, cohort, options, number
         self.contrast, self.settings = options.contrast, options.settings
-        holdout = self.contrast.holdout
-        if holdout is None or drawn is not None:
-            self.samples = assign(cohort, self.contrast, held=drawn)
-        elif holdout.column:
-            named = rows_where(cohort.samples, {holdout.column: holdout.value})
-            self.samples = assign(cohort, self.contrast, held=named)
-        else:
+        holdout, held, draw = self.contrast.holdout, drawn, None
+        if holdout and holdout.column:
+            held = rows_where(cohort.samples, {holdout.column: holdout.value})
+        elif holdout and drawn is None:
             draw = partial(draw_from_two, holdout, self.settings)
-            self.samples = assign(cohort, self.contrast, draw=draw)
+        self.samples = assign(cohort, self.contrast, held, draw, self.settings.seed)
 
     @cached_property
     def ranking(self) -> Prepared:
@@ -64,14 +61,14 @@ class Study:
     @cached_property
     def holdout(self) -> NewSamples:
         """The holdout as `predict` prepares it, from the values that its files have."""
-        return self.population.preparation.prepare(self.given, self.samples.units(HOLDOUT))
+        return self.population.preparation.prepare(self.given, self.samples.specimens(HOLDOUT))
 
     @cached_property
     def population(self) -> Population:
         """The samples that the rules are for: the ranking's, unless the holdout is unlike them."""
         if not self.contrast.holdout:
             return self._ranking_population
-        same_files = self._cohorts(HOLDOUT) == self._cohorts(RANKING)
+        same_files = self._cohorts(HOLDOUT) == self._cohorts(RANKING, *UNRANKABLE)
         if same_files and not self.holdout_shift:
             return self._ranking_population
         return self._holdout_population
@@ -104,15 +101,16 @@ class Study:
 
     @cached_property
     def _ranking_population(self) -> Population:
-        return Population(self.ranking, self.contrast, self.samples)
+        matrix = Prepared(self.cohort, self.samples.specimens(RANKING, *UNRANKABLE))
+        return Population(matrix, self.contrast, self.samples)
 
     @cached_property
     def _holdout_population(self) -> Population:
-        matrix = Prepared(self.cohort, self.samples.units(HOLDOUT))
+        matrix = Prepared(self.cohort, self.samples.specimens(HOLDOUT))
         return Population(matrix, self.contrast, self.samples)
 
-    def _cohorts(self, role: str) -> set[str]:
-        return set(self.cohort.parts_of(self.samples.units(role).rows))
+    def _cohorts(self, *roles: str) -> set[str]:
+        return set(self.cohort.parts_of(self.samples.units(*roles).rows))
 
     def _check_independence(self) -> None:
         contrast, everyone = self.contrast, self.samples.units(RANKING, HOLDOUT)

@@ -75,7 +75,7 @@ class Part:
     sizes: dict[str, tuple[int, int]]  # of the two classes, in each role
     rankings: list[Ranking]
     panel: PanelFindings | None
-    certified: pd.DataFrame  # with each rule's `genes` and holdout sizes `n` and `m`
+    certified: pd.DataFrame  # with each rule's `genes`, holdout sizes `n` and `m`, and `uncalled`
     features: list[Shown]
     batches: pd.DataFrame | None  # the classes' sizes in each
     by_batch: pd.DataFrame | None  # the holdout's errors in each
@@ -112,6 +112,7 @@ class CascadeFindings:
     file: str
     classes: list[str]
     confusion: list[list[int]]  # on the holdout: true classes × calls
+    uncalled: int
 
 
 @dataclass(frozen=True)

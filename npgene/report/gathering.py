@@ -39,13 +39,14 @@ def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
         genes=[study.cohort.labels(each.candidate.feature.rows) for each in certificates],
         n=[int((~each.held.other).sum()) for each in certificates],
         m=[int(each.held.other.sum()) for each in certificates],
+        uncalled=[int((~each.held.called).sum()) for each in certificates],
     )
     return Part(
         number=study.number,
         settings=study.settings,
         classes=study.samples.classes,
         unit=study.holdout.matrix.unit if certificates else study.ranking.unit,
-        sizes={role: study.samples.units(role).sizes for role in (RANKING, HOLDOUT)},
+        sizes={RANKING: study.ranking.units.sizes, HOLDOUT: study.samples.specimens(HOLDOUT).sizes},
         rankings=[
             _ranking(kind, ranked, first_rows, further_rows)
             for kind, ranked in conclusion.rankings.items()
@@ -107,7 +108,7 @@ def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
     values: list[list[float]] = []
     if own and by_value:
         gene = study.holdout.matrix.samples_by_genes(feature.rows)[:, 0]
-        values = _by_class(gene[own[0].held.units], own[0].held.other)
+        values = _by_class(gene[own[0].held.called], own[0].held.other)
     elif own:
         values = _by_class(own[0].held.scores, own[0].held.other)
     elif by_value:

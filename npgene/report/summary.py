@@ -19,10 +19,11 @@ def errors(part: Part, rule: dict[str, Any]) -> str:
     missed, flagged = rule["holdout_type1_error"], rule["holdout_type2_error"]
     bound = percent(rule["type1_bound"], 1)
     lower, upper = percent(rule["holdout_type2_lower"], -1), percent(rule["holdout_type2_upper"], 1)
+    uncalled = f", and gave no call for {rule['uncalled']} more" if rule["uncalled"] else ""
     return (
         f"it missed {round(missed * n)} of {n} {part.classes.protected} ({percent(missed)}; at "
         f"most {bound} guaranteed) and flagged {round(flagged * m)} of {m} "
-        f"{part.classes.other} ({percent(flagged)}; {lower} to {upper})"
+        f"{part.classes.other} ({percent(flagged)}; {lower} to {upper}){uncalled}"
     )
 
 

@@ -56,4 +56,8 @@ def _to_format_2(content: Content) -> Content:
 def _to_format_3(content: Content) -> Content:
     """In format 2 the score takes the platform's values as they are."""
     n = len(content["genes"])
-    return {"alignment": {"offset": [0] * n, "gain": [1] * n}, "evidence": "holdout"}
+    return {
+        "evidence": "holdout",
+        "alignment": {"offset": [0] * n, "gain": [1] * n},
+        "input": content["input"] | {"merged": content["input"]["subject"] is not None},
+    }

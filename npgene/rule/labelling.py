@@ -10,7 +10,7 @@ import pandas as pd
 from npgene.arrays import Bools, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Classes, Contrast
-from npgene.cohort.independence import sign_of_cells
+from npgene.cohort.independence import DONOR, sign_of_cells
 from npgene.cohort.labels import Labels, column_of, has_column
 from npgene.cohort.roles import rows_where
 from npgene.cohort.subjects import subject_column, subject_numbers
@@ -74,7 +74,9 @@ class Labelling:
         rows = np.flatnonzero(rows_where(samples, self.filters(samples, usual)) & ~unknown)
         if not len(rows):
             raise InputError("No sample is left to call. Check `where` and `subject`.")
-        units = units_within(rows, subjects, groups)
+        units = Units.of(
+            rows, np.zeros(len(samples), bool), subjects, None, pd.factorize(groups)[0]
+        )
         first = units.first_rows
         if not units.merges or subject is None:
             return units, samples.index[first]
@@ -89,7 +91,7 @@ class Labelling:
         return units, names.mask(names.duplicated(keep=False), names + " (" + groups[first] + ")")
 
     def _subject(self, samples: pd.DataFrame, usual: Preparation) -> str | None:
-        subject = subject_column(self.subject or usual.subject)
+        subject = subject_column(self.subject or (usual.subject if usual.merged else None))
         if len(samples) == 1 or subject is None:
             return None
         if not has_column(samples, subject):
@@ -102,27 +104,19 @@ class Labelling:
 
     def _may_be_tissues(self, cohort: Cohort, usual: Preparation) -> bool:
         """Whether a subject's rows may be different specimens, and not cells or replicates."""
-        if self.subject not in (None, usual.subject):
+        if self.subject not in (None, usual.subject) and not DONOR.fullmatch(self.subject or ""):
             return False
         return usual.paired or not (self.subject or sign_of_cells(cohort))
 
 
-def units_within(rows: Ints, subjects: Ints, groups: Any) -> Units:
-    """These rows, merged where they have one subject and one group."""
-    unit = pd.MultiIndex.from_arrays([subjects[rows], groups[rows]]).factorize()[0]
-    first = rows[np.unique(unit, return_index=True)[1]]
-    return Units(rows, unit, np.zeros(len(first), bool), subjects[first])
-
-
-def true_classes(labels: Labels, members: dict[str, Bools], required: bool) -> tuple[Ints, Any]:
-    """Each row's class number, and its group: its class's name, or else its label."""
+def true_classes(labels: Labels, members: dict[str, Bools], required: bool) -> Ints:
+    """Each row's class number."""
     truth = np.full(len(labels.values), UNKNOWN)
-    groups = np.where(labels.blank, "", labels.values)
-    for number, (name, rows) in enumerate(members.items()):
-        truth[rows], groups[rows] = number, name
+    for number, rows in enumerate(members.values()):
+        truth[rows] = number
     if required and (truth == UNKNOWN).all():
         raise InputError(
             f"Column {labels.column!r} has none of {listing(members)}, but "
             f"{listing(pd.unique(labels.values))}. Say which of them is `protected`."
         )
-    return truth, groups
+    return truth

@@ -13,8 +13,9 @@ from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.matrix import gene_blocks, zero_filled
 from npgene.cohort.names import namesakes
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, RANKING, Assignment
+from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, Assignment
 from npgene.cohort.scales import judged_reading, scale_of
+from npgene.cohort.subjects import subject_column
 from npgene.errors import InputError, listing
 from npgene.rule.alignment import Alignment
 from npgene.rule.model import Model
@@ -76,7 +77,7 @@ class Population:
                 where[name] = {end: float(limit) for end, limit in wanted.items()}
             else:
                 where[name] = Labels(column_of(cohort.samples, name)).select(wanted)
-        everyone = self._samples.units(RANKING, HOLDOUT)
+        everyone = self._samples.specimens(RANKING, HOLDOUT, *UNRANKABLE)
         return Preparation(
             scale=reading.scale or "other",
             layer=reading.layer,
@@ -84,8 +85,9 @@ class Population:
             zeros_missing=bool(reading.zeros_missing),
             column=contrast.column,
             where=where,
-            subject=contrast.subject if everyone.merges else None,
-            paired=len(everyone.strata.pairs) > 0,
+            subject=subject_column(contrast.subject),
+            merged=everyone.merges,
+            paired=everyone.paired,
             library=library,
             most_missing=most_missing,
             gene_order=order_of(cohort.genes),

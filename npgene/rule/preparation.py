@@ -32,10 +32,11 @@ class Preparation(Struct, frozen=True):
     layer: Choice
     column: str  # that held the classes
     where: dict[str, list[str] | dict[str, float]]  # for some columns, labels or bounds
-    subject: str | None  # the column by which rows were merged, if any were
+    subject: str | None  # the column of subjects
     library: dict[str, Share]  # for counts: the genes in a library size, and each one's share
     value_column: Choice = None
-    paired: bool = False  # some subjects were in both classes
+    merged: bool = False  # some subjects' rows were
+    paired: bool = False  # some subjects had several tissues
     zeros_missing: bool = False
     most_missing: Share = 0  # of the library, in any of the rule's own samples
     gene_order: str = ""  # a digest of the genes' names; format 1 has none

@@ -107,7 +107,10 @@ class Rule:
         groups = np.full(len(cohort.samples), "", object)
         if labels := labelling.labels(cohort.samples, usual):
             members = dict(zip(names, self.members(labels, labelling), strict=True))
-            truth, groups = true_classes(labels, members, required=labelling.column is not None)
+            truth = true_classes(labels, members, required=labelling.column is not None)
+            groups = np.where(labels.blank & (truth == UNKNOWN), "", labels.values)
+            if self.steps[0].classes.bounds:  # as in `assign`, a measurement is no tissue
+                groups = np.where(truth == UNKNOWN, groups, np.array(names, object)[truth])
         units, samples = labelling.units(cohort, usual, groups)
 
         scores = [step.apply(cohort, units) for step in self.steps]

@@ -97,13 +97,15 @@ def error_upper_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
     The threshold T(k) has the type I bound of n − k errors.
     """
     x = np.asarray(errors)
-    return np.where(x >= n, 1.0, scipy.special.betaincinv(x + 1, np.maximum(n - x, 1), 1 - delta))
+    return np.where(
+        x >= n, 1.0, scipy.special.betaincinv(x + 1, np.where(x >= n, 1, n - x), 1 - delta)
+    )
 
 
 def error_lower_bound(errors: ArrayLike, n: int, delta: float) -> Floats:
     """The one-sided Clopper-Pearson lower bound at level 1 − δ, given `errors` among n."""
     x = np.asarray(errors)
-    return np.where(x <= 0, 0.0, scipy.special.betaincinv(np.maximum(x, 1), n - x + 1, delta))
+    return np.where(x <= 0, 0.0, scipy.special.betaincinv(np.where(x <= 0, 1, x), n - x + 1, delta))
 
 
 def round_up(alpha: float) -> float:

@@ -155,4 +155,4 @@ def test_a_named_holdout_with_missing_values():
     result = rank_and_certify(X, y, protected="Tumour", alpha=0.2, top=2, holdout=held, panel=False)
     assert (result.samples["role"] == "holdout").tolist() == held.tolist()
     statuses = result.certified.set_index("feature")["status"].to_dict()
-    assert statuses == {"g0": "too few holdout samples without missing values", "g1": "ok"}
+    assert statuses == {"g0": "too few holdout samples with a call", "g1": "ok"}

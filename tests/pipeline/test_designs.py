@@ -55,17 +55,18 @@ def test_genes_that_follow_the_site_do_not_win_and_the_false_discovery_rate_hold
     assert runs["real share of the panel"].mean() > 0.7
 
 
-def test_errors_by_batch_add_up_and_a_batch_of_one_class_is_left_out():
+def test_errors_by_batch_add_up_and_a_batch_of_one_class_takes_its_share_of_the_holdout():
     X, y = logs(120, effect=2)
     site = np.where(np.arange(240) < 10, "C", np.tile(["A", "B"], 120))
     sets = {"first": X.columns[:5], "last": X.columns[-5:]}
     result = npgene.rank_and_certify(
         X + 3 * (site == "B")[:, None], y, sets, **OPTIONS, batch=site, permutations=2
     )
-    assert result.samples["role"][:10].tolist() == ["its batch has one class"] * 10
+    roles = result.samples["role"][:10].value_counts()
+    assert set(roles.index) == {"its batch has one class", "holdout"} and roles["holdout"] in (5, 6)
     assert (result.genes["feature"][0], result.gene_sets["feature"][0]) == ("g0", "first")
     rows = result.by_batch[result.by_batch["recommended"]]
-    assert rows["batch"].tolist() == ["A", "B"]
+    assert rows["batch"].tolist() == ["A", "B", "C"]
     assert (
         rows["flagged"].sum() / rows["n_other"].sum() == result.certified["holdout_type2_error"][0]
     )
@@ -185,3 +186,36 @@ def test_a_label_that_the_holdout_leaves_too_small_stops_no_other(holdout):
     y = np.where(np.arange(390) < 12, "R", y)
     result = npgene.rank_and_certify(X, y, each=True, alpha=0.2, holdout=holdout, panel=False)
     assert result.certified["protected"].unique().tolist() == list("ABC")
+
+
+def tissues(seed=0):
+    """Met, Primary and Normal. The first 60 patients with a Primary have a Normal too."""
+    y = np.repeat(["Met", "Primary", "Normal"], [60, 120, 60])
+    X = np.random.default_rng(seed).normal(8, 1, (240, 30))
+    X[y == "Met", 1] += 5
+    X[y != "Normal", 0] += 5
+    return X, y, np.r_[1000:1060, 0:120, 0:60]
+
+
+def test_a_cascade_holds_out_paired_and_single_patients_alike_and_keeps_tissues_apart():
+    X, y, who = tissues()
+    priority = ["Met", "Primary", "Normal"]
+    result = npgene.rank_and_certify(X, y, priority=priority, alpha=0.2, subject=who, panel=False)
+    held = (result.samples["role"] == "holdout").to_numpy()
+    assert abs(held[60:120].sum() - held[120:180].sum()) <= 1
+    assert held[60:120].tolist() == held[180:].tolist()
+    new, rule = tissues(1)[0], result.recommended()
+    for each in (rule, *rule.steps):
+        assert len(each.predict(new, y, subject=who).calls) == 240
+        with pytest.raises(InputError, match="may be different tissues"):
+            each.predict(new, subject=who)
+
+
+def test_one_specimen_of_each_subject_sets_the_threshold_and_none_is_an_average():
+    X, y, who = tissues()
+    options = {"protected": ["Primary", "Normal"], "alpha": 0.2, "holdout": 0.5, "panel": False}
+    result = npgene.rank_and_certify(X, y, **options, subject=who)
+    held = (result.samples["role"] == "holdout").to_numpy() & (y != "Met")
+    assert held.sum() == len(set(who[held])) == result.recommended().calibration_size == 60
+    assert 5 < (y[held] == "Normal").sum() < 25
+    assert result.recommended().threshold in result.recommended().predict(X).calls["score"].tolist()

@@ -85,6 +85,8 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
         assert missed / (found + missed) == row.holdout_type1_error
         assert flagged / (flagged + cleared) == row.holdout_type2_error
         assert row.threshold in scores
+        if design["contrast"] != "priority":  # whose later steps also score the graver classes
+            assert np.isnan(scores).mean() == row.no_call
     if design["contrast"] == "priority":
         (shown,) = outcome.findings("c").cascades
         assert predict(outcome.files[shown.file], sources)[1].tolist() == shown.confusion
