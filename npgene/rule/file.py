@@ -1,5 +1,7 @@
 """A rule's JSON file, and the earlier formats that must still open."""
 
+import os
+import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +21,31 @@ Content = dict[str, Any]
 def write_rule(rule: Any, path: Path) -> None:
     content = {"format_version": FORMAT_VERSION, **msgspec.structs.asdict(rule)}
     text = msgspec.json.encode(content, enc_hook=lambda numbers: numbers.tolist())
-    path.write_bytes(msgspec.json.format(text, indent=1) + b"\n")
+    try:
+        _write_whole(path, msgspec.json.format(text, indent=1) + b"\n")
+    except OSError as error:
+        message = f"Cannot write {path}: {error.strerror}. Nothing there was changed."
+        raise type(error)(error.errno, message) from None
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """Write beside the file and then rename, so that a failure leaves what was there."""
+    if path.exists() and not path.is_file():  # as /dev/stdout
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    part = path.with_name(f".npgene-{os.urandom(8).hex()}.part")
+    try:
+        with part.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # a network file system may report a full disk only now
+        if path.exists():
+            path.open("ab").close()  # a rename alone would replace a write-protected file
+            shutil.copymode(path, part)
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
 
 
 def read_rule(path: Path, classifier: type, cascade: type) -> Any:
