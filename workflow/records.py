@@ -5,8 +5,10 @@ The Snakefile includes this file and the package runs it, so it imports nothing 
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +38,43 @@ def write_whole(path: Path, content: Any) -> None:
 
 
 def files_in(path: Path) -> list[Path]:
+    """A result's files. Replacing it leaves alone whatever lies behind a linked folder in it."""
     found = [path, *path.rglob("*")] if path.is_dir() else [path]
     return sorted(each for each in found if each.is_file() and not _LITTER.fullmatch(each.name))
+
+
+def files_read(path: Path, depth: int = 5, above: tuple[Path, ...] = ()) -> list[Path]:
+    """An input's files, as its reader finds them: through links, except those back up.
+
+    A zarr store is read to any depth, and keeps its metadata in hidden files.
+    """
+    if not os.path.isdir(path):  # noqa: PTH112, since pathlib raises without permission
+        return [path] if os.path.isfile(path) else []  # noqa: PTH113
+    if not depth or (real := path.resolve()) in above or not os.access(path, os.R_OK | os.X_OK):
+        return []
+    if (path / "zarr.json").exists() or (path / ".zgroup").exists():
+        depth = -1
+    hidden = _LITTER.fullmatch if depth < 0 else re.compile(r"\.|__MACOSX").match
+    entries = sorted(each for each in path.iterdir() if not hidden(each.name))
+    return [file for each in entries for file in files_read(each, depth - 1, (*above, real))]
+
+
+def stamp(path: Path) -> str:
+    """A digest that changes with an input, and is quick to take however large that is.
+
+    It has each file's name, size and time. Files from one archive can share size and time, so it
+    has their last bytes too, which tell when they are swapped or a link is moved between them.
+    """
+    digest = hashlib.sha256()
+    for file in files_read(path):
+        status = file.stat()
+        digest.update(
+            repr((file.relative_to(path).parts, status.st_size, status.st_mtime_ns)).encode()
+        )
+        with suppress(OSError), file.open("rb") as content:  # the reader reports that
+            content.seek(max(0, status.st_size - 4096))
+            digest.update(content.read())
+    return digest.hexdigest()
 
 
 def sha256(path: Path) -> str:

@@ -73,10 +73,16 @@ def _run(given: dict[str, Any], outputs: list[Path], log_file: str) -> Any:
     return 0
 
 
+@cache
+def load_records() -> Any:
+    """The functions of the workflow's `records.py`."""
+    return SimpleNamespace(**runpy.run_path(str(bundled("workflow/records.py"))))
+
+
 @contextmanager
 def _recorded(recipe: dict[str, Any], path: Path, outputs: list[Path]) -> Iterator[None]:
     """Claim the job's results while it runs, and then record them and their recipe."""
-    records = SimpleNamespace(**runpy.run_path(str(bundled("workflow/records.py"))))
+    records = load_records()
     outdir = path.parents[recipe["job"].count("/") + 2]  # above .work/recipes
     record, work = outdir / ".made" / f"{recipe['job']}.json", outdir / ".work"
     results = [each for each in outputs if not each.is_relative_to(work)]

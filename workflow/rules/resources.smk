@@ -3,7 +3,7 @@
 
 def unpacked_mb(path):
     factor = 1 if path.lower().endswith((".tsv", ".csv", ".txt", ".gct")) else 5
-    return factor * sum(file.stat().st_size for file in files_in(Path(path))) / 1e6
+    return factor * sum(file.stat().st_size for file in files_read(Path(path))) / 1e6
 
 
 EXPRESSION_MB = sum(map(unpacked_mb, INPUTS))

@@ -57,10 +57,7 @@ def with_holdout(path):
 
 
 def stamps(*paths):
-    """Sizes and times, which also show a file replaced by an older one, or edited in a folder."""
-    files = [file for path in paths if path for file in files_in(Path(path))]
-    seen = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return hashlib.sha256(repr(seen).encode()).hexdigest()
+    return [stamp(Path(path)) for path in paths]
 
 
 def package_digest(*patterns):

@@ -3,13 +3,18 @@
 The Snakefile includes this file and the `npgene` command runs it, so it imports nothing of npgene.
 """
 
+import bz2
 import difflib
+import gzip
 import importlib.util
 import itertools
+import lzma
 import math
 import re
 import tomllib
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -88,12 +93,34 @@ def check_files(config: Mapping[str, Any], workflow: bool = True) -> None:
 def input_files(config: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The keys and paths of the files that hold the cohorts."""
     sources = config.get("cohorts", {"": config}).values()
-    return [
+    named = [
         (key, each[key])
         for each in sources
         for key in ("expression", "samples", "annotation")
         if key in each
     ]
+    beside = [file for each in sources for file in _lists_beside(Path(each["expression"]))]
+    return named + [("expression", str(file)) for file in beside]
+
+
+def _lists_beside(matrix: Path) -> list[Path]:
+    """The genes and cells of a Matrix Market file, as `npgene.io.expression.tenx` finds them."""
+    if not matrix.is_file() or not _is_matrix_market(matrix):
+        return []
+    prefix, lists = re.sub(r"(count_)?(matrix|counts)?\.mtx.*", "", matrix.name), []
+    for stem in ("features|genes", "barcodes|cells|cell_metadata"):
+        name = re.compile(rf"(?!\.).*({stem})\.(tsv|csv|txt)(\.gz|\.bz2|\.xz)?")
+        found = sorted(p for p in matrix.parent.iterdir() if name.fullmatch(p.name) and p.is_file())
+        lists += [path for path in found if path.name.startswith(prefix)] or found
+    return lists
+
+
+def _is_matrix_market(path: Path) -> bool:
+    for opener in (open, gzip.open, bz2.open, lzma.open):
+        with suppress(OSError, EOFError, lzma.LZMAError, zlib.error), opener(path, "rb") as file:
+            if b"%%MatrixMarket" in file.read(64):
+                return True
+    return False
 
 
 def candidates_file(config: Mapping[str, Any]) -> list[str]:

@@ -34,6 +34,7 @@ def read(request: Request, collector: Collector) -> Axes:
     with reading(matrix, "Matrix Market"), open_bytes(matrix) as file:
         *shape, n_values, layout, field, symmetry = mminfo(io.BytesIO(file.read(1 << 16)))
     check_size(request.path, min(shape), max(shape), n_values)
+    # The workflow watches these two lists, and finds them in `resolve._lists_beside`.
     prefix = re.sub(r"(count_)?(matrix|counts)?\.mtx.*", "", matrix.name)
     features = _rows(_find(matrix.parent, "(features|genes)" + _LIST, "features.tsv", prefix))
     cells = _rows(

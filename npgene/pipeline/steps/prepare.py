@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from npgene.errors import about
 from npgene.io.source import read_input, read_sets
 from npgene.io.store import open_store
-from npgene.pipeline.job import Files, log_lines
+from npgene.pipeline.job import Files, load_records, log_lines
 from npgene.pipeline.overview import cohort_lines, coverage_lines
 from npgene.pipeline.steps.shared import Keys, load_analysis
 
@@ -40,12 +41,14 @@ def match_sets(inputs: Files, outputs: Files) -> None:
 
 
 def _checksums(paths: list[Path]) -> str:
-    """As JSON, each file's SHA-256. A folder's is that of its files' digests, in order of name."""
+    """As JSON, each file's SHA-256. A folder's is that of a `sha256sum` listing of its files."""
+    records = load_records()
 
     def digest(path: Path) -> str:
-        if path.is_dir():
-            return hashlib.sha256("".join(map(digest, sorted(path.iterdir()))).encode()).hexdigest()
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        if not path.is_dir():
+            return records.sha256(path)
+        files = records.files_read(path)
+        lines = [f"{records.sha256(file)}  {file.relative_to(path)}\n" for file in files]
+        return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
 
     return json.dumps({str(path): digest(path) for path in paths})
