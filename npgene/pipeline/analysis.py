@@ -11,6 +11,7 @@ from npgene.certify.capacity import check_holdout, check_named
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import GeneSets
 from npgene.errors import InputError, about
+from npgene.pipeline.foresight import check_alignment, check_panel
 from npgene.pipeline.overview import sample_lines
 from npgene.rank.classes import studies_of
 from npgene.rank.measured import Measured
@@ -30,6 +31,7 @@ class Analysis:
         self.studies, self.notes = studies_of(cohort, options)
 
     def check(self) -> "Analysis":
+        """Refuse whatever a later step would, as far as that can be foreseen cheaply."""
         refusals = []
         for study in self.studies:
             with self._about(study):
@@ -43,6 +45,15 @@ class Analysis:
         excused = self.options.contrast.each and len(refusals) < len(self.studies)
         if refusals and not excused:
             raise refusals[0]
+        if self.options.gene_sets and self.sets:
+            self.options.gene_sets.statuses(self.sets)  # which refuses a set over the limit
+        if self.options.certify:
+            _ = self.kinds  # which refuses unknown names
+        for study in self.studies:
+            with self._about(study):
+                check_alignment(study)
+                if self.options.panel:
+                    check_panel(study, self.options.panel)
         return self
 
     @cached_property

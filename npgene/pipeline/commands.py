@@ -61,7 +61,8 @@ def _check_contrast(config: Config, name: str, cohort: Cohort, sets: GeneSets | 
     for study in analysis.studies:
         lines += overview.sample_lines(study) + overview.reach_lines(study, candidates)
     _show(f"contrast {name}", lines)
-    if analysis.check().kinds and options.panel:
+    analysis.check()
+    if options.panel:
         print(f"  {plan_for(cohort, options.panel, options.settings.max_missing)}")
 
 

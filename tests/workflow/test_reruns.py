@@ -25,6 +25,7 @@ from tests.cohorts import (
 
 ROOT = Path(__file__).parents[2]
 PRESENT = {"certify", "plots", "report"}
+CHECKED = {"split_samples"} | PRESENT
 GENES, SETS_ = {"rank_genes", "merge_genes"}, {"rank_sets", "merge_sets"}
 CONTRAST = {"split_samples", "select_panel"} | GENES | SETS_ | PRESENT
 RUN = [sys.executable, "-m", "npgene", "run"]
@@ -63,7 +64,9 @@ def due(folder, *options):
         ({"seed": 1}, CONTRAST),
         ({"panel": {"size": 3}}, {"select_panel"} | PRESENT),
         ({"genes": {"scorer": "cutoff"}}, GENES | PRESENT),
-        ({"gene_sets": {"files": ["sets.gmt"], "scorer": "mean"}}, SETS_ | PRESENT),
+        ({"gene_sets": {"files": ["sets.gmt"], "scorer": "mean"}}, SETS_ | CHECKED),
+        ({"certify": ["g1"]}, CHECKED),
+        ({"certify": ["g1"], "genes": {"scorer": "cutoff"}}, GENES | CHECKED),
     ],
 )
 def test_a_changed_setting_reruns_what_it_affects(project, change, rules):
@@ -167,7 +170,7 @@ def test_a_new_contrast_leaves_the_others_alone(project):
 def test_an_input_reruns_what_reads_it_even_when_replaced_by_an_older_file(project):
     folder, _ = project
     (folder / "sets.gmt").write_text("new\t\tg1\tg2\tg3\tg4\tg5\n")
-    assert due(folder)[0] == {"match_sets"} | SETS_ | PRESENT
+    assert due(folder)[0] == {"match_sets"} | SETS_ | CHECKED
     cohort(seed=1)[0].T.to_csv(folder / "counts.tsv", sep="\t")
     os.utime(folder / "counts.tsv", (1e9, 1e9))
     assert due(folder)[0] == {"prepare", "match_sets"} | CONTRAST
@@ -287,6 +290,29 @@ def test_bad_input_shows_one_message_and_leaves_earlier_results(project, file, o
     assert done.stderr.count("npgene: error:") == 1 and message in done.stderr
     assert "Traceback" not in done.stderr
     assert tables(folder / "results") == before
+
+
+def test_a_misspelt_name_touches_nothing_and_its_mending_redoes_no_ranking(project):
+    folder, config = project
+    before = tables(folder / "results")
+    write_config(folder, config | {"certify": ["g1x"], "seed": 1})
+    assert "'g1x'" in npgene_command(folder, "run", "config.yaml", "-k", check=False).stderr
+    assert tables(folder / "results") == before
+    config = config | {"certify": ["noise"], "panel": {"include": ["g1", "g2"]}}
+    write_config(folder, config)
+    assert due(folder)[0] == {"select_panel"} | CHECKED
+    npgene_command(folder, "run", "config.yaml")
+    write_config(folder, config | {"top": 1, "panel": config["panel"] | {"size": 2}})
+    assert due(folder)[0] == {"select_panel"} | PRESENT
+
+
+def test_new_data_that_arrive_with_a_refused_config_are_ranked_once_it_is_mended(project):
+    folder, config = project
+    cohort(seed=1)[0].T.to_csv(folder / "counts.tsv", sep="\t")
+    write_config(folder, config | {"top": 0, "panel": False})
+    assert "nothing to certify" in npgene_command(folder, "run", "config.yaml", check=False).stderr
+    write_config(folder, config)
+    assert due(folder)[0] == CONTRAST
 
 
 def test_as_a_module_of_another_workflow(project):

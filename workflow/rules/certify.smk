@@ -1,6 +1,7 @@
 rule certify:
     input:
-        **STUDY,
+        cohort=rules.prepare.output.cohort,
+        samples=rules.split_samples.output.samples,
         ranked=[each.ranked for each in RANKED],
         chance=[each.chance for each in RANKED],
         panel=rules.select_panel.output.panel if SETTINGS["panel"] else [],

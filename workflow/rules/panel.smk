@@ -1,13 +1,12 @@
 rule select_panel:
     input:
-        **STUDY,
-        candidates=candidates_file(SETTINGS),
-        recipe=recipe(
+        **checked_study(
             "{contrast}/select_panel",
             "panel:select",
             options=options_for("panel"),
             stamps=stamps(*candidates_file(SETTINGS)),
         ),
+        candidates=candidates_file(SETTINGS),
     output:
         members=report(OUT / "{contrast}/panel.tsv", "../report/panel.rst", "{contrast}"),
         curve=report(OUT / "{contrast}/panel_curve.tsv", "../report/panel.rst", "{contrast}"),

@@ -5,8 +5,7 @@ rule prepare:
             "prepare",
             "prepare:prepare",
             options=lambda wildcards: staged(SETTINGS, "input"),
-            label_columns=lambda wildcards: label_columns(SETTINGS),
-            stamps=stamps(*INPUTS),
+            **COHORT,
         ),
     output:
         cohort=directory(WORK / "cohort"),
@@ -23,15 +22,17 @@ rule prepare:
         "../../scripts/step.py"
 
 
-rule split_samples:
+rule match_sets:
     input:
         cohort=rules.prepare.output.cohort,
-        recipe=recipe("{contrast}/split_samples", "prepare:split_samples", options=options_for()),
+        files=GENE_SETS.get("files", []),
+        recipe=recipe("match_sets", "prepare:match_sets", stamps=SET_STAMPS),
     output:
-        samples=WORK / "contrasts/{contrast}/samples.txt",
+        sets=WORK / "gene_sets.parquet",
+        checksums=WORK / "gene_sets_checksums.json",
     log:
-        LOGS / "{contrast}/split_samples.log",
-    priority: 1  # a mistake in the config should show before any ranking
+        LOGS / "match_sets.log",
+    priority: 1
     conda:
         "../envs/npgene.yaml"
     threads: 1
@@ -42,19 +43,22 @@ rule split_samples:
         "../../scripts/step.py"
 
 
-rule match_sets:
+rule split_samples:
     input:
         cohort=rules.prepare.output.cohort,
-        files=GENE_SETS.get("files", []),
+        sets=with_sets(rules.match_sets.output.sets),
+        candidates=candidates_file(SETTINGS),
         recipe=recipe(
-            "match_sets", "prepare:match_sets", stamps=stamps(*GENE_SETS.get("files", []))
+            "{contrast}/split_samples",
+            "prepare:split_samples",
+            options=options_to_check,
+            stamps=stamps(*candidates_file(SETTINGS)),
         ),
     output:
-        sets=WORK / "gene_sets.parquet",
-        checksums=WORK / "gene_sets_checksums.json",
+        samples=WORK / "contrasts/{contrast}/samples.txt",
     log:
-        LOGS / "match_sets.log",
-    priority: 1
+        LOGS / "{contrast}/split_samples.log",
+    priority: 1  # a mistake in the config should show before any ranking
     conda:
         "../envs/npgene.yaml"
     threads: 1

@@ -1,16 +1,12 @@
-STUDY = {"cohort": rules.prepare.output.cohort, "samples": rules.split_samples.output.samples}
-
-
 rule rank_genes:
     input:
-        **STUDY,
-        sets=[],
-        recipe=recipe(
+        **checked_study(
             "{contrast}/rank_genes_{shard}",
             "rank:rank",
             options=options_for("genes"),
             shards=len(SHARDS),
         ),
+        sets=[],
     output:
         shard=WORK / "contrasts/{contrast}/genes_{shard}.npz",
     log:
@@ -27,14 +23,14 @@ rule rank_genes:
 
 use rule rank_genes as rank_sets with:
     input:
-        **STUDY,
-        sets=rules.match_sets.output.sets,
-        recipe=recipe(
+        **checked_study(
             "{contrast}/rank_sets_{shard}",
             "rank:rank",
             options=options_for("gene_sets"),
+            stamps=SET_STAMPS,
             shards=len(SHARDS),
         ),
+        sets=rules.match_sets.output.sets,
     output:
         shard=WORK / "contrasts/{contrast}/sets_{shard}.npz",
     log:
@@ -46,10 +42,9 @@ use rule rank_genes as rank_sets with:
 
 rule merge_genes:
     input:
-        **STUDY,
+        **checked_study("{contrast}/merge_genes", "rank:merge", options=options_for("genes")),
         sets=[],
         shards=expand(rules.rank_genes.output.shard, shard=SHARDS, allow_missing=True),
-        recipe=recipe("{contrast}/merge_genes", "rank:merge", options=options_for("genes")),
     output:
         table=report(OUT / "{contrast}/genes.tsv", "../report/genes.rst", "{contrast}"),
         ranked=WORK / "contrasts/{contrast}/genes.parquet",
@@ -68,10 +63,14 @@ rule merge_genes:
 
 use rule merge_genes as merge_sets with:
     input:
-        **STUDY,
+        **checked_study(
+            "{contrast}/merge_sets",
+            "rank:merge",
+            options=options_for("gene_sets"),
+            stamps=SET_STAMPS,
+        ),
         sets=rules.match_sets.output.sets,
         shards=expand(rules.rank_sets.output.shard, shard=SHARDS, allow_missing=True),
-        recipe=recipe("{contrast}/merge_sets", "rank:merge", options=options_for("gene_sets")),
     output:
         table=report(OUT / "{contrast}/gene_sets.tsv", "../report/gene_sets.rst", "{contrast}"),
         ranked=WORK / "contrasts/{contrast}/sets.parquet",

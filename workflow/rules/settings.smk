@@ -4,6 +4,7 @@
 import hashlib
 import functools
 import json
+import os
 import re
 import uuid
 from pathlib import Path
@@ -43,6 +44,19 @@ def options_for(*stages):
     return lambda w: staged(options_of(SETTINGS, CONTRASTS[w.contrast]), "input", None, *stages)
 
 
+def options_to_check(wildcards):
+    """Those of the rankings, and as much of `certify`, `top` and `panel` as could be refused."""
+    panel, named = SETTINGS["panel"], SETTINGS["certify"]
+    options = options_for("gene_sets")(wildcards)
+    if named or not (SETTINGS["top"] or panel):
+        options |= {"genes": SETTINGS["genes"], "top": 0, "certify": named}
+    if panel and (panel["include"] or "candidates" in panel):
+        largest = panel["max_size"] if panel["size"] == "auto" else panel["size"]
+        size = min(largest, len(panel["include"]) or 1)  # all sizes that hold `include` are alike
+        options["panel"] = panel | {"size": size, "max_size": size}
+    return options
+
+
 def settings_of_one_contrast(wildcards):
     name = CONTRASTS[wildcards.contrast]
     return SETTINGS | {"contrasts": {name: SETTINGS["contrasts"][name]}}
@@ -66,6 +80,8 @@ def package_digest(*patterns):
 
 
 VERSION = package_digest("*.py", "*.toml")
+COHORT = {"label_columns": label_columns(SETTINGS), "cohort_stamps": stamps(*INPUTS)}
+SET_STAMPS = stamps(*GENE_SETS.get("files", []))
 
 
 def recipe(job, step, **settings):
@@ -73,23 +89,61 @@ def recipe(job, step, **settings):
 
     Unlike `params`, this needs no memory outside the outdir and no rerun trigger but the time.
     """
+    return lambda wildcards: recipe_file(recipe_text(wildcards, job, step, settings))
 
-    def of(wildcards):
-        given = {key: each(wildcards) if callable(each) else each for key, each in settings.items()}
-        content = {"step": step, "version": VERSION, "job": job.format(**wildcards), **given}
-        return recipe_file(json.dumps(content))
 
-    return of
+def checked_study(job, step, **settings):
+    """The inputs of a job that waits for `split_samples`, but is not redone for its sake.
+
+    Snakemake asks no job behind one that runs whether it is out of date, so `ancient` alone
+    would keep stale results. It is given only to a job that has made this recipe from this cohort.
+    """
+    settings |= COHORT
+
+    def samples(wildcards):
+        path = WORK / "contrasts" / wildcards.contrast / "samples.txt"
+        text = recipe_text(wildcards, job, step, settings)
+        record = record_of(text)
+        whole = all((OUT / name).exists() for name in record["files"])
+        return ancient(path) if whole and record["recipe"] == digest_of(text) else path
+
+    cohort = rules.prepare.output.cohort
+    return {"cohort": cohort, "samples": samples, "recipe": recipe(job, step, **settings)}
+
+
+def stand_in_for_refused_checks():
+    """A refusal costs `split_samples` its output, without which Snakemake redoes the rankings."""
+    for contrast in CONTRASTS:
+        path = WORK / "contrasts" / contrast / "samples.txt"
+        if os.access(path.parent, os.W_OK) and not path.exists():
+            path.touch()
+            os.utime(path, (1, 1))  # older than its inputs, so that the check runs again
+
+
+if workflow.is_main_process:
+    stand_in_for_refused_checks()
+
+
+def recipe_text(wildcards, job, step, settings):
+    given = {key: each(wildcards) if callable(each) else each for key, each in settings.items()}
+    return json.dumps({"step": step, "version": VERSION, "job": job.format(**wildcards), **given})
+
+
+def digest_of(text):
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def record_of(text):
+    return read_record(OUT / ".made" / f"{json.loads(text)['job']}.json")
 
 
 @functools.cache
 def recipe_file(text):
-    content, digest = json.loads(text), hashlib.sha256(text.encode()).hexdigest()[:16]
+    content, digest = json.loads(text), digest_of(text)
     path = WORK / "recipes" / f"{content['job']}.{digest}.json"
     if workflow.dryrun and not (OUT / ".made").exists():
         return []
-    made = read_record(OUT / ".made" / f"{content['job']}.json")["recipe"]
-    if workflow.is_main_process and (made != digest or not path.exists()):
+    if workflow.is_main_process and (record_of(text)["recipe"] != digest or not path.exists()):
         try:  # Snakemake passes over a newer input if it knows its checksum.
             write_whole(path, content | {"digest": digest, "nonce": uuid.uuid4().hex})
         except OSError as error:

@@ -24,7 +24,7 @@ def prepare(
 
 
 def split_samples(inputs: Files, outputs: Files, options: Keys) -> None:
-    """Later steps draw the same roles again; this one refuses bad ones before any of them runs."""
+    """Later steps draw the same roles again. This one refuses bad input before any of them runs."""
     with about(f"Contrast {options['name']!r}"):
         analysis = load_analysis(inputs, options)
         lines = analysis.lines()
