@@ -30,6 +30,22 @@ GENES, SETS_ = {"rank_genes", "merge_genes"}, {"rank_sets", "merge_sets"}
 CONTRAST = {"split_samples", "select_panel"} | GENES | SETS_ | PRESENT
 RUN = [sys.executable, "-m", "npgene", "run"]
 
+# As much of a cluster's plugins as a dry run loads.
+PLUGINS = {
+    "snakemake_executor_plugin_site": """
+from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor as Executor
+from snakemake_interface_executor_plugins.settings import CommonSettings
+common_settings = CommonSettings(
+    non_local_exec=True, implies_no_shared_fs=False, job_deploy_sources=False
+)""",
+    "snakemake_storage_plugin_site": """
+from snakemake_interface_storage_plugins.storage_object import StorageObjectRead, StorageObjectWrite
+from snakemake_interface_storage_plugins.storage_provider import StorageProviderBase
+class StorageObject(StorageObjectRead, StorageObjectWrite): ...
+class StorageProvider(StorageProviderBase): ...
+StorageProvider.__abstractmethods__ = ()""",
+}
+
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
@@ -158,6 +174,16 @@ def test_a_site_that_sets_memory_per_processor_gets_each_jobs_need(project):
     done = npgene_command(project[0], "run", "config.yaml", *arguments)
     prepare = re.search(r"rule prepare:.*?resources: (.*?)\n", done.stdout + done.stderr, re.S)
     assert "mem_mb_per_cpu=500" in prepare[1]
+
+
+def test_a_cluster_needs_no_count_of_cores_and_its_storage_plugin_moves_nothing(project):
+    folder, config = project
+    for name, code in PLUGINS.items():
+        (folder / name).mkdir()
+        (folder / name / "__init__.py").write_text(code)
+    write_config(folder, config | {"genes": {"scorer": "cutoff"}})
+    site = "--executor=site", "--jobs=2", "--default-storage-provider=site"
+    assert due(folder, *site)[0] == GENES | PRESENT
 
 
 def test_a_new_contrast_leaves_the_others_alone(project):

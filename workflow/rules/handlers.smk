@@ -4,6 +4,8 @@ import shlex
 import sys
 import time
 
+from snakemake.settings.types import SharedFSUsage
+
 STARTED = time.time()
 LOCKS = []
 
@@ -29,6 +31,25 @@ def show_errors():
     lines = [line for log in logs for line in log.read_text(encoding="utf-8").splitlines()]
     for message in dict.fromkeys(line for line in lines if line.startswith("error: ")):
         print(f"\nnpgene: {message}\n", file=sys.stderr)
+
+
+def work_in_place():
+    """A storage plugin would stage each job's files, and so part the results from their records.
+
+    Marking files `local` is no way out: a staging profile then runs every job on the login node.
+    """
+    if workflow.modifier.base_snakefile is not None:
+        raise WorkflowError(
+            "npgene works on its inputs and `outdir` in place. Leave out "
+            "--default-storage-provider, and mark your own rules' files with `storage()`."
+        )
+    logger.info("npgene works on its inputs and `outdir` in place, without the storage provider.")
+    workflow.storage_settings.default_storage_provider = None
+    workflow.storage_settings.shared_fs_usage = SharedFSUsage.all()
+
+
+if workflow.storage_settings.default_storage_provider:
+    work_in_place()
 
 
 # The process and its handlers belong to the main workflow, so as a module ours leaves them alone.

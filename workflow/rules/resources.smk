@@ -39,5 +39,7 @@ def ranking_minutes(section, work=1):
 
 
 def shard_threads(wildcards):
-    """A share of the cores, so that the shards start side by side."""
+    """A share of the cores, so that the shards start side by side. A cluster's jobs share none."""
+    if workflow.non_local_exec or workflow.remote_exec or not workflow.resource_settings.cores:
+        return 4
     return max(1, min(8, workflow.cores // SETTINGS["shards"]))
