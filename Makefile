@@ -1,5 +1,5 @@
 # Each target sets up what it needs in .venv. Pass Snakemake options as in: make run ARGS=-n
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CONFIG ?= config/config.yaml
 BIN := .venv/bin
 

@@ -68,7 +68,7 @@ def beside_rank_sums(work: str, call: Any, X: Any, y: Any, wanted: float) -> Row
     }
     if two:
         peers["illico, against the rest"] = partial(illico.asymptotic_wilcoxon, data, True, "group")
-        test = partial(hpdex.parallel_differential_expression, threads=1, show_progress=False)
+        test = partial(hpdex.parallel_differential_expression, num_workers=1)
         peers["hpdex"] = partial(test, data, "group", "control")
     time, *theirs = best_times(call, *peers.values(), repeats=3)
     times = dict(zip(peers, theirs, strict=True))

@@ -119,7 +119,7 @@ def _calibrate(options: argparse.Namespace) -> None:
     calibrate(options.classifier, source, _labelling(options), changes, options.output)
 
 
-def _labelling(options: argparse.Namespace) -> "Labelling":
+def _labelling(options: argparse.Namespace) -> Labelling:
     from npgene.rule.labelling import Labelling
 
     return Labelling(

@@ -37,7 +37,7 @@ def _libraries() -> Any:
     return ThreadpoolController()
 
 
-def run_all(
+def run_all[Task, Result](
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int, title: str
 ) -> list[Result]:
     # Once glibc has freed this much at a time, it stops handing each block's memory back to the

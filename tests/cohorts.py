@@ -68,7 +68,7 @@ def npgene_command(folder, *arguments, check=True, module="npgene"):
 
 
 def read_tsv(path):
-    return pd.read_csv(path, sep="\t", float_precision="round_trip")
+    return pd.read_csv(path, sep="\t")
 
 
 def tables(folder):

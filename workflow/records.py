@@ -26,7 +26,7 @@ def read_record(path: Path) -> dict[str, Any]:
     """
     try:
         return json.loads(path.read_text("utf-8"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {"recipe": None, "files": {}}
 
 

@@ -45,7 +45,7 @@ class HeldOut:
     scores: Floats  # of the called ones
 
     @classmethod
-    def of(cls, model: Model, samples: NewSamples) -> "HeldOut":
+    def of(cls, model: Model, samples: NewSamples) -> HeldOut:
         scores = model.scores(samples).values
         called = ~np.isnan(scores)
         return cls(samples.matrix.units, called, scores[called])

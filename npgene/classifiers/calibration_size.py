@@ -25,7 +25,7 @@ def choose_calibration_size(task: Task, protected: Ints, alpha: float, delta: fl
     size, *smaller = _candidates(total, alpha, delta)
     for next_size in smaller:
         n_training = total - size
-        if min(n_training, task.labels.other.sum()) >= 2 * FOLDS:
+        if min(n_training, int(task.labels.other.sum())) >= 2 * FOLDS:
             whole, half = _cross_validate(task, protected[size:], protected[:size])
             error = _expected_type2(whole, size, alpha, delta)
             # With an excess error of b / t on t training samples, halving t adds b / t.

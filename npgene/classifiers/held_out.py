@@ -101,7 +101,7 @@ def make_task(estimator: Any, X: Any, y: Any, protected: Any, random_state: Any)
         random_state = random_state.randint(2**31 - 1)
     try:
         rng = np.random.default_rng(random_state)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"random_state must be None or a whole number of at least 0, not {random_state!r}."
         ) from None

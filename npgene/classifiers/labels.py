@@ -34,7 +34,7 @@ class BinaryLabels:
         """The protected and the other class, as text."""
         return str(self.classes[1 - self.other_index]), str(self.other_label)
 
-    def for_learner(self) -> "BinaryLabels":
+    def for_learner(self) -> BinaryLabels:
         """These labels where scikit-learn takes them for classes, and 0 and 1 where it does not."""
         classes = self.classes.tolist()
         text = all(isinstance(label, str) for label in classes)

@@ -44,7 +44,7 @@ class Adjusted(Prepared):
     def source(self) -> object:
         return self
 
-    def relabelled(self, other: Bools) -> "Adjusted":
+    def relabelled(self, other: Bools) -> Adjusted:
         """With the offsets fitted to permuted labels, as they must be for a fair null."""
         twin = copy(self)
         twin._other = other

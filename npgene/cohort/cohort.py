@@ -67,9 +67,9 @@ class Cohort:
     notes: tuple[Note, ...] = ()
     reading: Reading = Reading()
     # If several cohorts were joined: each by name, with only the shared genes and its own reading.
-    parts: dict[str, "Cohort"] = field(default_factory=dict)
+    parts: dict[str, Cohort] = field(default_factory=dict)
 
-    def parts_of(self, rows: Ints) -> dict[str, "Cohort"]:
+    def parts_of(self, rows: Ints) -> dict[str, Cohort]:
         """The cohorts that these samples came from. One that was not joined is named ""."""
         if not self.parts:
             return {"": self}

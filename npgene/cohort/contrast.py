@@ -61,7 +61,7 @@ class Contrast:
             raise InputError(f"{listing(both)} is both `protected` and `other`. Take it from one.")
         return protected, others
 
-    def classes(self, protected: list[str], others: list[str]) -> "Classes":
+    def classes(self, protected: list[str], others: list[str]) -> Classes:
         """The classes that have these labels."""
         names, bounds = dict(self.names), {}
         for key, wanted in (("protected", self.protected), ("other", self.other)):

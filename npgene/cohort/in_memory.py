@@ -36,7 +36,7 @@ def cohort_from(X: Any, layer: str | None, scale: str | None, columns: dict[str,
         out = matching(genes.to_numpy(), *LEFT_OUT.values())
         if out.any():
             what = "summary, decoy or contaminant columns left out"
-            notes.append(Note(what, out.sum(), tuple(genes[out][:5])))
+            notes.append(Note(what, int(out.sum()), tuple(genes[out][:5])))
             values, genes = values[~out], genes[~out]
             aliases = None if aliases is None else aliases[~out]
     if not genes.is_unique:

@@ -77,5 +77,5 @@ def _all_samples(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:
     tables = [cohort.samples.assign(cohort=name) for name, cohort in cohorts.items()]
     samples = pd.concat(tables).fillna("")
     twice = samples.index.duplicated(keep=False)
-    names = samples.index.where(~twice, samples["cohort"] + ":" + samples.index)
+    names = samples.index.where(~twice, pd.Index(samples["cohort"]) + ":" + samples.index)
     return samples.set_axis(names.rename("sample"))

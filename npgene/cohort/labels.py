@@ -186,7 +186,7 @@ def _means(text: str, wanted: object) -> bool:
 
     try:
         return bool(text) and bool(yaml.safe_load(text) == wanted)
-    except (yaml.YAMLError, ValueError):
+    except yaml.YAMLError, ValueError:
         return False
 
 

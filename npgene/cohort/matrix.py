@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from npgene.arrays import Floats, Ints
 
 # Genes × samples: a float ndarray of any memory order, or a scipy.sparse.csr_array without
 # duplicate entries. A value that is not finite is missing. Never written to.
-Block: TypeAlias = Any
+type Block = Any
 
 
 class Matrix(Protocol):

@@ -84,11 +84,11 @@ class Prepared:
             values[places] = np.where(np.isfinite(block), block, np.nan)
         return values.T
 
-    def relabelled(self, other: Bools) -> "Prepared":
+    def relabelled(self, other: Bools) -> Prepared:
         """The values that a ranking with other labels would see."""
         return self
 
-    def thinned(self, most: int) -> "Prepared":
+    def thinned(self, most: int) -> Prepared:
         """Up to so many units, evenly spaced in each class; a small class is kept whole."""
         other = self.units.other
         if len(other) <= most:
@@ -100,7 +100,7 @@ class Prepared:
             kept.append(members[places.astype(int)])
         return type(self)(self.cohort, self.units.some(np.concatenate(kept)))
 
-    def excerpt(self, genes: Ints) -> "Prepared":
+    def excerpt(self, genes: Ints) -> Prepared:
         """Some genes alone, held in memory."""
         ascending, back = np.unique(genes, return_inverse=True)
         rows = MemoryMatrix(self.cohort.matrix.read(ascending)[back])

@@ -28,7 +28,7 @@ class Units:
         subjects: Ints,
         batches: Ints | None = None,
         tissues: Ints | None = None,
-    ) -> "Units":
+    ) -> Units:
         """Some rows, from the class, subject and batch of all. `tissues` parts a class further."""
         groups = other if tissues is None else tissues
         unit = pd.factorize(subjects[rows] * (int(groups.max()) + 1) + groups[rows])[0]
@@ -40,11 +40,11 @@ class Units:
         return replace(units, batches=numbers) if numbers.any() else units
 
     @classmethod
-    def each(cls, n: int) -> "Units":
+    def each(cls, n: int) -> Units:
         """Each of n rows by itself, with no class."""
         return cls(np.arange(n), np.arange(n), np.zeros(n, bool), np.arange(n))
 
-    def some(self, units: Ints) -> "Units":
+    def some(self, units: Ints) -> Units:
         units = np.sort(units)
         inside = np.isin(self.unit, units)
         numbers = np.searchsorted(units, self.unit[inside])

@@ -27,7 +27,7 @@ def read_expression(
     value_column: str | None = None,
     annotation: str | Path | None = None,
     orientation: str | None = None,
-) -> "AnnData":
+) -> AnnData:
     """Read any expression file that the workflow reads, with its sample sheet, into an AnnData.
 
     The parameters are the config's keys. With the default `scale` the values are the file's.

@@ -9,14 +9,14 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from xopen import xopen
 
 from npgene.errors import InputError
 from npgene.io.limits import check_expanded
 
-Lines: TypeAlias = Generator[tuple[int, str], None, None]  # numbered from 1, with the line end
+type Lines = Generator[tuple[int, str]]  # numbered from 1, with the line end
 
 TEXT, EXCEL, PARQUET, HDF5, R_DATA = "text", "Excel", "Parquet", "HDF5", "R data"
 ZIP, TAR, ZARR, FOLDER = "zip", "tar", "zarr", "folder"
@@ -46,7 +46,7 @@ def reading(path: Path, layout: str) -> Iterator[None]:
     """Report a library's failure on a file. Damaged files raise exceptions of every type."""
     try:
         yield
-    except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist. Check the path.") from error

@@ -31,7 +31,7 @@ class Source:
     orientation: str | None = None
 
     @classmethod
-    def of(cls, keys: Mapping[str, Any]) -> "Source":
+    def of(cls, keys: Mapping[str, Any]) -> Source:
         """From a config, one of its `cohorts`, or a command's flags."""
         return cls(**{each.name: keys[each.name] for each in fields(cls) if each.name in keys})
 

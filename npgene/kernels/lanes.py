@@ -8,7 +8,7 @@ whatever vector instructions the processor has. In memory they are the rows of a
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -23,7 +23,7 @@ WIDTH = 16
 _LINE = 64  # bytes in a cache line
 _USUAL_SPLITS = 11  # the default of `splits`
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 intrinsic: Any = _intrinsic  # type checkers cannot tell that callers omit the first parameter
 
 

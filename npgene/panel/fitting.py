@@ -85,7 +85,7 @@ class PanelFit:
 
     def score(self, samples: Bools) -> Floats:
         """The present panel's score of some samples."""
-        values = self._data.values[np.ix_(samples, self._columns[self.student.genes])]
+        values = self._data.values[:, self._columns[self.student.genes]][samples]
         return self.winsoriser.transform(values) @ self.weights
 
     def stand_ins(self) -> list[Ints]:

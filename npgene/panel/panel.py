@@ -78,7 +78,7 @@ class Panels(Kind):
         self.study, self.panel = study, panel
 
     @classmethod
-    def choose(cls, study: Study, options: PanelOptions, threads: int) -> "Panels":
+    def choose(cls, study: Study, options: PanelOptions, threads: int) -> Panels:
         settings = study.settings
         plan = plan_for(study.cohort, options, settings.max_missing)
         with one_blas_thread():

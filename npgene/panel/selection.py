@@ -81,7 +81,7 @@ def select(
     return Selection(
         rows=rows,
         function=_score_function(final, data, order),
-        importance=contributions[order] / max(contributions.sum(), 1e-300),
+        importance=contributions[order] / max(float(contributions.sum()), 1e-300),
         chosen=_selection_frequency(rows, [fold[size - smallest] for fold in validated.panels]),
         stand_ins=[stand_ins[member] for member in order],
         sizes=sizes,

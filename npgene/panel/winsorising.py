@@ -20,7 +20,7 @@ class Winsoriser(NamedTuple):
     scale: Floats  # the SD before clipping, as if the classes were of one size
 
     @classmethod
-    def fit(cls, X: Floats, other: Bools) -> "Winsoriser":
+    def fit(cls, X: Floats, other: Bools) -> Winsoriser:
         """From samples × genes, with NaN where a value is missing."""
         mean_protected, variance_protected = _mean_and_variance(X[~other])
         mean_other, variance_other = _mean_and_variance(X[other])
@@ -32,7 +32,7 @@ class Winsoriser(NamedTuple):
         centre = column_means(_clipped(X, low, high))
         return cls(low, high, centre, np.sqrt(within + between).clip(1e-20))
 
-    def at(self, genes: Ints) -> "Winsoriser":
+    def at(self, genes: Ints) -> Winsoriser:
         return Winsoriser._make(column[genes] for column in self)
 
     def transform(self, X: Floats) -> Floats:

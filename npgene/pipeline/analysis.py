@@ -30,7 +30,7 @@ class Analysis:
         self.cohort, self.options, self.sets = cohort, options, sets
         self.studies, self.notes = studies_of(cohort, options)
 
-    def check(self) -> "Analysis":
+    def check(self) -> Analysis:
         """Refuse whatever a later step would, as far as that can be foreseen cheaply."""
         refusals = []
         for study in self.studies:
@@ -57,7 +57,7 @@ class Analysis:
         return self
 
     @cached_property
-    def kinds(self) -> list[list["RankedKind"]]:
+    def kinds(self) -> list[list[RankedKind]]:
         """For each kind of feature that the options ask to rank, that of each study."""
         from npgene.rank.kinds import kinds_of
 
@@ -69,7 +69,7 @@ class Analysis:
         """Laid out as `kinds` is."""
         return [alike[0].measure(self.studies, threads, shard, shards) for alike in self.kinds]
 
-    def rankings(self, measured: list[list[Measured]]) -> list[list["Ranked"]]:
+    def rankings(self, measured: list[list[Measured]]) -> list[list[Ranked]]:
         """Laid out as `kinds` is."""
         return [
             [kind.ranked(each) for kind, each in zip(alike, own, strict=True)]
@@ -81,7 +81,7 @@ class Analysis:
         (kinds,), (measured,) = self.kinds, self.measure(threads)
         return self.joined([kind.table(each) for kind, each in zip(kinds, measured, strict=True)])
 
-    def choose_panels(self, threads: int) -> list["Panels"]:
+    def choose_panels(self, threads: int) -> list[Panels]:
         """Each study's; none if the options ask for none."""
         from npgene.panel.panel import Panels
 

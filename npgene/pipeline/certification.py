@@ -24,7 +24,7 @@ class Certification:
     _recommended: list[Any] = field(repr=False)
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Certification":
+    def of(cls, outcome: Outcome) -> Certification:
         options, (genes, *sets) = outcome.analysis.options, outcome.tables
         panels = {
             each.study.samples.classes.protected: each.panel.for_new_samples()

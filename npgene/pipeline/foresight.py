@@ -7,7 +7,7 @@ import numpy as np
 from npgene.cohort.roles import HOLDOUT
 from npgene.rank.options import PanelOptions
 from npgene.rank.study import Study
-from npgene.rule.alignment import Alignment
+from npgene.rule.alignment import check_enough_to_align
 
 _TRIED_AT_ONCE = 16  # candidates; nearly always one of the first will do
 
@@ -17,7 +17,8 @@ def check_panel(study: Study, options: PanelOptions) -> None:
     if not len(options.include) and options.candidates is None:
         return
     from npgene.panel.panel import plan_for
-    from npgene.panel.selection import NoCandidate, select
+    from npgene.panel.plan import NoCandidate
+    from npgene.panel.selection import select
 
     settings = study.settings
     plan = plan_for(study.cohort, options, settings.max_missing)
@@ -39,5 +40,4 @@ def check_panel(study: Study, options: PanelOptions) -> None:
 def check_alignment(study: Study) -> None:
     """Refuse a holdout from another platform with too few samples to align a gene on."""
     if study.contrast.holdout and study.changes_platform:
-        n_other = study.samples.units(HOLDOUT).sizes[1]
-        Alignment.matching([(0, 1)], np.zeros((n_other, 1)))
+        check_enough_to_align(study.samples.specimens(HOLDOUT).sizes[1])

@@ -30,7 +30,7 @@ def hand_over(load: Callable[[], object], work: Callable[[], Any]) -> Any:
     server.send((load, work, dict(os.environ), os.path.realpath(os.curdir)))
     try:
         return server.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise SystemExit("npgene: error: A job was killed. It may have lacked memory.") from None
 
 

@@ -35,7 +35,7 @@ def rank_intervals(expected: Expected, best: Ints, seed: int) -> Ints:
     """
     drawn = _draw_separations(expected, seed)
     highest = drawn.max()
-    step = max(highest - drawn.min(), 1e-9) / _DEEPEST
+    step = max(float(highest - drawn.min()), 1e-9) / _DEEPEST
     depths = ((highest - drawn) / step).astype(np.int32)
 
     place_among_leaders = np.full(len(best), -1)

@@ -61,10 +61,10 @@ class Facts(NamedTuple):
     direction: Ints
 
     @classmethod
-    def joined(cls, parts: Sequence["Facts"]) -> "Facts":
+    def joined(cls, parts: Sequence[Facts]) -> Facts:
         return cls._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
 
-    def at(self, which: Ints | Bools) -> "Facts":
+    def at(self, which: Ints | Bools) -> Facts:
         return Facts._make(column[which] for column in self)
 
 
@@ -76,7 +76,7 @@ class Measured(NamedTuple):
     null: Floats  # features × permutations × α: the loss that is ranked by
 
     @classmethod
-    def of(cls, facts: Facts, averages: Floats, settings: Settings) -> "Measured":
+    def of(cls, facts: Facts, averages: Floats, settings: Settings) -> Measured:
         """`averages` is labellings × choices × criteria for each feature whose status is OK."""
         ok = facts.status == Status.OK
         n_alphas = len(settings.alphas)
@@ -95,14 +95,14 @@ class Measured(NamedTuple):
         return cls(facts, criteria, null)
 
     @classmethod
-    def joined(cls, parts: Sequence["Measured"]) -> "Measured":
+    def joined(cls, parts: Sequence[Measured]) -> Measured:
         """All parts as one, in the order of their features' numbers."""
         facts, criteria, null = zip(*parts, strict=True)
         whole = cls(Facts.joined(facts), np.concatenate(criteria), np.concatenate(null))
         numbers = whole.facts.number
         return whole if (np.diff(numbers) > 0).all() else whole.at(np.argsort(numbers))
 
-    def at(self, which: Ints) -> "Measured":
+    def at(self, which: Ints) -> Measured:
         return Measured(self.facts.at(which), self.criteria[which], self.null[which])
 
 

@@ -38,7 +38,7 @@ class PanelOptions:
     @classmethod
     def of(
         cls, size: int | str = "auto", max_size: int = 20, include: Any = (), candidates: Any = None
-    ) -> "PanelOptions":
+    ) -> PanelOptions:
         """Where a list of genes may also be one gene."""
         listed = None if candidates is None else one_or_more(candidates)
         return cls(size, max_size, one_or_more(include), listed)

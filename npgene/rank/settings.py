@@ -52,7 +52,7 @@ class Settings:
         costs: Any = None,
         max_missing: float = 0.2,
         permutations: int | str = 0,
-    ) -> "Settings":
+    ) -> Settings:
         """From one α or several, and costs as a mapping or a pair."""
         alphas = one_or_more(alpha)
         for each in alphas or [None]:

@@ -88,7 +88,7 @@ class Study:
         """Why the rows may not be independent, unless `subject` settles that."""
         return None if self.contrast.subject else sign_of_cells(self.given)
 
-    def check(self) -> "Study":
+    def check(self) -> Study:
         """Refuse samples whose ranking would be empty or wrong."""
         units, classes = self.ranking.units, self.samples.classes
         self.settings.check_sizes(classes, *units.sizes)

@@ -142,7 +142,7 @@ class Findings:
             archive.writestr("format", str(FORMAT))
 
     @classmethod
-    def load(cls, path: Path) -> "Findings":
+    def load(cls, path: Path) -> Findings:
         with ZipFile(path) as archive:
             if archive.read("format") != str(FORMAT).encode():
                 raise InputError(f"{path} is from another npgene version. Delete it and run again.")

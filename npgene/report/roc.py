@@ -74,7 +74,7 @@ def plot_comparison(
     return _legend(ax, title=None if any(wins) else "Neither wins at any α")
 
 
-def plot_alpha_choice(choice: "AlphaChoice", *, ax: Axes | None = None) -> Axes:
+def plot_alpha_choice(choice: AlphaChoice, *, ax: Axes | None = None) -> Axes:
     """Draw the band, the power that the type II target asks for, and the α that it takes."""
     ax = plot_band(choice.band, ax=ax)
     power = 1 - choice.type2_target
@@ -88,7 +88,7 @@ def plot_alpha_choice(choice: "AlphaChoice", *, ax: Axes | None = None) -> Axes:
 
 
 def plot_roc(
-    curve: "RocCurve", *, label: str = "Cross-validated ROC", ax: Axes | None = None
+    curve: RocCurve, *, label: str = "Cross-validated ROC", ax: Axes | None = None
 ) -> Axes:
     """Draw the ordinary ROC curve: alone with its folds, or over a band for contrast."""
     ax = _frame(ax, curve.class_names)

@@ -17,17 +17,13 @@ class Alignment(Arrays, frozen=True):
     gain: np.ndarray
 
     @classmethod
-    def identity(cls, genes: int) -> "Alignment":
+    def identity(cls, genes: int) -> Alignment:
         return cls(np.zeros(genes), np.ones(genes))
 
     @classmethod
-    def matching(cls, expected: list[CentreAndSD], values: Floats) -> "Alignment":
+    def matching(cls, expected: list[CentreAndSD], values: Floats) -> Alignment:
         """The one that gives the other class's samples × genes these means and SDs."""
-        if len(values) < _FEWEST:
-            raise InputError(
-                f"Moving a rule to another platform needs {_FEWEST} samples of the other class "
-                f"there, and better 20 or more. There are {len(values)}."
-            )
+        check_enough_to_align(len(values))
         old_mean, old_sd = np.transpose(expected)
         new_mean, new_sd = np.transpose(means_and_sds(values))
         gain = new_sd / old_sd
@@ -39,6 +35,14 @@ class Alignment(Arrays, frozen=True):
 
     def fits(self, genes: int) -> bool:
         return len(self.offset) == len(self.gain) == genes and bool((self.gain > 0).all())
+
+
+def check_enough_to_align(n_other: int) -> None:
+    if n_other < _FEWEST:
+        raise InputError(
+            f"Moving a rule to another platform needs {_FEWEST} samples of the other class there, "
+            f"and better 20 or more. There are {n_other}."
+        )
 
 
 def means_and_sds(values: Floats) -> list[CentreAndSD]:

@@ -53,7 +53,7 @@ class Classifier(Model, Rule, frozen=True):
         return calls_other(scores, self.threshold)
 
     @property
-    def steps(self) -> list["Classifier"]:
+    def steps(self) -> list[Classifier]:
         return [self]
 
     @property
@@ -64,7 +64,7 @@ class Classifier(Model, Rule, frozen=True):
     def score_columns(self) -> list[str]:
         return ["score"]
 
-    def with_steps(self, steps: Sequence["Classifier"]) -> "Classifier":
+    def with_steps(self, steps: Sequence[Classifier]) -> Classifier:
         return steps[0]
 
     def members(self, labels: Labels, labelling: Labelling) -> list[Bools]:
@@ -102,7 +102,7 @@ class Cascade(msgspec.Struct, Rule, frozen=True):
     def score_columns(self) -> list[str]:
         return [f"score_{step.classes.protected}" for step in self.cascade]
 
-    def with_steps(self, steps: Sequence[Classifier]) -> "Cascade":
+    def with_steps(self, steps: Sequence[Classifier]) -> Cascade:
         delta = round(sum(step.delta for step in steps), 12)
         return Cascade(list(steps), self.last, steps[0].alpha, delta)
 

@@ -19,7 +19,7 @@ class Performance(ErrorSummary):
     confidence: float
 
     @classmethod
-    def of(cls, truth: Ints, calls: Ints, classes: list[str], delta: float) -> "Performance":
+    def of(cls, truth: Ints, calls: Ints, classes: list[str], delta: float) -> Performance:
         summary = summarise_calls(truth == 1, calls == 1, classes)
         (found, missed), (flagged, cleared) = summary.confusion.to_numpy()
         return cls(
@@ -43,7 +43,7 @@ class CascadePerformance:
     understated: pd.Series
 
     @classmethod
-    def of(cls, truth: Ints, calls: Ints, classes: list[str]) -> "CascadePerformance":
+    def of(cls, truth: Ints, calls: Ints, classes: list[str]) -> CascadePerformance:
         n = len(classes)
         counts = np.bincount(n * truth + calls, minlength=n * n).reshape(n, n)
         rows, columns = pd.Index(classes, name="true"), pd.Index(classes, name="called")

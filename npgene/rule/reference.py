@@ -52,7 +52,7 @@ def cohort_shift(z: Floats, limit: float) -> float:
 def steady_genes(matrix: Prepared) -> Ints:
     """Well-measured genes that differ little between the classes, and lie far from 0."""
     cohort, other = matrix.cohort, matrix.units.other
-    most_values = _CANDIDATES * 250 * matrix.entries.mean() // matrix.shape[1]
+    most_values = int(_CANDIDATES * 250 * matrix.entries.mean() / matrix.shape[1])
     genes = spread_genes(matrix, _CANDIDATES, most_values)
     genes = genes[~cohort.not_genes[genes] & ~cohort.repeated[genes]]
     values = matrix.samples_by_genes(genes).T

@@ -15,7 +15,7 @@ class Arrays(msgspec.Struct, frozen=True, eq=False):
         if type(other) is not type(self):
             return NotImplemented
         ours, theirs = msgspec.structs.astuple(self), msgspec.structs.astuple(other)
-        return all(map(np.array_equal, ours, theirs))
+        return all(map(np.array_equal, ours, theirs, strict=False))
 
     def __ne__(self, other: Any) -> bool:
         return not self == other

@@ -23,9 +23,7 @@ class Strata:
     batches: Ints | None = None  # per sample
 
     @classmethod
-    def of(
-        cls, other: Bools, subjects: Ints | None = None, batches: Ints | None = None
-    ) -> "Strata":
+    def of(cls, other: Bools, subjects: Ints | None = None, batches: Ints | None = None) -> Strata:
         """`subjects` numbers each sample's subject, who has at most one sample in a class."""
         first, second = np.flatnonzero(~other), np.flatnonzero(other)
         if subjects is None:
@@ -34,14 +32,14 @@ class Strata:
         pairs = np.column_stack([first[i], second[j]])
         return cls(np.delete(first, i)[:, None], np.delete(second, j)[:, None], pairs, batches)
 
-    def shuffled(self, rng: np.random.Generator) -> "Strata":
+    def shuffled(self, rng: np.random.Generator) -> Strata:
         """In a random order, any run of which takes from each batch in proportion."""
         first, second, pairs = (
             groups[spread_order(self._batches(groups), rng)] for groups in self.all()
         )
         return Strata(first, second, pairs, self.batches)
 
-    def relabelled(self, rng: np.random.Generator) -> "Strata":
+    def relabelled(self, rng: np.random.Generator) -> Strata:
         """Labels swapped at random within each pair, and permuted among the rest of each batch."""
         singles = np.concatenate([self.protected, self.other])
         drawn = singles[rng.permutation(len(singles))]

@@ -16,9 +16,7 @@ from tests.io.layouts import WRITERS
 def read_back(table, **options):
     file = io.BytesIO()
     write_tsv(table, file)
-    return pd.read_csv(
-        io.BytesIO(file.getvalue()), sep="\t", float_precision="round_trip", **options
-    )
+    return pd.read_csv(io.BytesIO(file.getvalue()), sep="\t", **options)
 
 
 @settings(derandomize=True, database=None, deadline=None)

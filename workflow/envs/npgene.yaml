@@ -2,30 +2,30 @@
 channels:
   - conda-forge
 dependencies:
-  - python >=3.11
-  - anndata >=0.12
-  - charset-normalizer >=3.3.2
-  - fonttools >=4.22
-  - h5py >=3.11
-  - jinja2 >=3.1
-  - jsonschema >=4.18
-  - lazy-loader >=0.4
-  - llvmlite >=0.44
-  - matplotlib-base >=3.9
-  - msgspec >=0.19
-  - numba >=0.61
-  - numpy >=2.0
-  - pandas >=2.2.2
-  - platformdirs >=4
-  - pyarrow >=18
-  - pyyaml >=6
-  - rdata >=1.0
-  - scikit-learn >=1.8
-  - scipy >=1.15
-  - threadpoolctl >=3.5
-  - tqdm >=4.66
-  - xopen >=2.0.1
-  - zarr >=3.1
+  - python >=3.14
+  - anndata >=0.13
+  - charset-normalizer >=3.5
+  - fonttools >=4.66
+  - h5py >=3.16
+  - jinja2 >=3.1.6
+  - jsonschema >=4.26
+  - lazy-loader >=0.6
+  - llvmlite >=0.47
+  - matplotlib-base >=3.11
+  - numba >=0.65.1
+  - numpy >=2.4.6
+  - pandas >=3.0.6
+  - platformdirs >=4.13
+  - pyarrow >=24
+  - pyyaml >=6.0.3
+  - rdata >=1.1
+  - scikit-learn >=1.9
+  - scipy >=1.18
+  - threadpoolctl >=3.7
+  - tqdm >=4.70
+  - xopen >=2.1
+  - zarr >=3.3
   - pip
   - pip:
       - python-calamine >=0.12 # conda-forge's is too old for `load_merged_cells`
+      - msgspec >=0.23 # not on every conda-forge mirror for this Python

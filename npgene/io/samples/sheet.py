@@ -84,7 +84,7 @@ class SampleSheet:
             "column of identifiers with `sample_column`."
         )
 
-    def _by_barcode(self, samples: list[str]) -> "SampleSheet":
+    def _by_barcode(self, samples: list[str]) -> SampleSheet:
         """One row for each sample, where the sheet has other TCGA barcodes, or repeats them."""
         if not tcga.are_barcodes(samples):
             return self

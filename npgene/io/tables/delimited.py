@@ -69,13 +69,13 @@ class DelimitedTable:
         """Every line's cells, whether above or below the header."""
         return [split(line, self._delimiter) for _, line in self._lines()]
 
-    def rows(self, columns: list[int]) -> Generator[list[str], None, None]:
+    def rows(self, columns: list[int]) -> Generator[list[str]]:
         with closing(self._body()) as lines:
             for number, line in lines:
                 if cells := self._row(number, line, lines):
                     yield [cells[i].strip() for i in columns]
 
-    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk, None, None]:
+    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk]:
         value_columns = other_columns(self, text_columns)
         mark = None
         pending: deque[Future[Chunk]] = deque()

@@ -48,18 +48,18 @@ class ParquetTable:
         with closing(self._batches(size)) as batches:
             self.preview = self._texts(next(batches, []))
 
-    def rows(self, columns: list[int]) -> Generator[list[str], None, None]:
+    def rows(self, columns: list[int]) -> Generator[list[str]]:
         for batch in self._batches():
             yield from self._texts([batch[i] for i in columns])
 
-    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk, None, None]:
+    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk]:
         value_columns = other_columns(self, text_columns)
         for batch in self._batches(threads=threads):
             texts = self._texts([batch[i] for i in text_columns])
             values = [self._numbers(batch[i], self.header[i], texts) for i in value_columns]
             yield Chunk(texts, np.array(values).T)
 
-    def _batches(self, size: int = 0, threads: int = 1) -> Generator[list[pa.Array], None, None]:
+    def _batches(self, size: int = 0, threads: int = 1) -> Generator[list[pa.Array]]:
         size = size or max(1, min(1 << 16, CHUNK_VALUES // len(self.header)))
         with (
             reading(self.path, "Parquet"),

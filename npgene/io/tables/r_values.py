@@ -29,22 +29,22 @@ class RValue:
     def __bool__(self) -> bool:
         return self.type not in ("NILVALUE", "SYM")  # an S4 slot holds NULL as a symbol
 
-    def __getitem__(self, path: str) -> "RValue":
+    def __getitem__(self, path: str) -> RValue:
         """The slot, attribute or element of that name; `a/b` goes deeper."""
         name, _, rest = path.partition("/")
         found = self.slots.get(name) or self.elements.get(name) or RValue()
         return found[rest] if rest else found
 
     @cached_property
-    def slots(self) -> dict[str, "RValue"]:
+    def slots(self) -> dict[str, RValue]:
         return dict(_pairs(self.node.attributes)) if self else {}
 
     @cached_property
-    def items(self) -> list["RValue"]:
+    def items(self) -> list[RValue]:
         return list(map(RValue, self.node.value)) if self.type == "VEC" else []
 
     @cached_property
-    def elements(self) -> dict[str, "RValue"]:
+    def elements(self) -> dict[str, RValue]:
         if self.type == "ENV":
             lists = [self.node.value.frame, *(RValue(self.node.value.hash_table).node.value or [])]
             return dict(sorted((pair for each in lists for pair in _pairs(each)), key=_name))
@@ -114,7 +114,7 @@ def read_objects(path: Path) -> dict[str, RValue]:
         return top.elements if top.type == "LIST" else {"": top}
 
 
-def only_frame(path: Path) -> "RTable":
+def only_frame(path: Path) -> RTable:
     frames = {name: each for name, each in read_objects(path).items() if each["row.names"]}
     if len(frames) != 1:
         raise InputError(
@@ -136,7 +136,7 @@ class RTable:
     skipped: list[str]
 
     @classmethod
-    def of(cls, path: Path, value: RValue) -> "RTable":
+    def of(cls, path: Path, value: RValue) -> RTable:
         rows, header = value.dimnames()
         data = [
             each.numbers() if each.is_numeric else np.array(each.texts(), object)
@@ -152,10 +152,10 @@ class RTable:
             )
         return cls(path, header, data, _texts([column[:PREVIEW_ROWS] for column in data]), [])
 
-    def rows(self, columns: list[int]) -> Generator[list[str], None, None]:
+    def rows(self, columns: list[int]) -> Generator[list[str]]:
         yield from _texts([self.data[i] for i in columns])
 
-    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk, None, None]:
+    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk]:
         with reading(self.path, "a table of numbers"):
             values = np.array([self.data[i] for i in other_columns(self, text_columns)], np.float64)
         yield Chunk(list(self.rows(text_columns)), values.T)

@@ -20,10 +20,10 @@ class Table(Protocol):
     preview: list[list[str]]  # the first rows, each as wide as the header
     skipped: list[str]  # titles above the header
 
-    def rows(self, columns: list[int]) -> Generator[list[str], None, None]:
+    def rows(self, columns: list[int]) -> Generator[list[str]]:
         """The cells of some columns, in ascending order, as text."""
 
-    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk, None, None]:
+    def chunks(self, text_columns: list[int], threads: int) -> Generator[Chunk]:
         """Every row, with the columns that are not `text_columns` (ascending) as numbers."""
 
 

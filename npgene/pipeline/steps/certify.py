@@ -14,7 +14,7 @@ def certify(inputs: Files, outputs: Files, options: Keys) -> None:
     analysis, rankings = load_analysis(inputs, options), []
     for paths in zip(inputs.ranked, inputs.chance, strict=True):
         tables, chances = (analysis.parted(pd.read_parquet(path)) for path in paths)
-        rankings.append(list(map(Ranked, tables, chances)))
+        rankings.append(list(map(Ranked, tables, chances, strict=False)))
     panels = load_panels(inputs.panel, analysis) if inputs.panel else []
     outcome = Outcome(analysis, rankings, panels)
 
