@@ -106,7 +106,7 @@ def _predict(options: argparse.Namespace) -> None:
     from npgene.io.source import Source
     from npgene.pipeline.rule_commands import predict
 
-    predict(options.classifier, Source.of(vars(options)), _labelling(options))
+    predict(options.classifier, Source.of(vars(options)), _labelling(options), options.force)
 
 
 def _calibrate(options: argparse.Namespace) -> None:
@@ -206,6 +206,11 @@ def _parser() -> argparse.ArgumentParser:
         "--column", help="labels to judge the calls by, on stderr; default: the classifier's column"
     )
     _add_spellings(add)
+    add(
+        "--force",
+        action="store_true",
+        help="call samples unlike the classifier's own, unguaranteed",
+    )
 
     add = command(_calibrate, "move a classifier to another platform, by labelled samples of it")
     add("classifier", type=Path, metavar="CLASSIFIER", help="a JSON file from classifiers/")

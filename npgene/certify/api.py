@@ -22,15 +22,26 @@ def predict(
     where: Any = None,
     subject: Any = None,
     layer: str | None = None,
+    force: bool = False,
 ) -> Prediction:
     """Call new samples with a certified classifier or cascade, or with its JSON file.
 
     X is samples × genes, or a Series for one sample, on the scale that the classifier's own cohort
     had before it was normalised. With labels `y`, the result has a `performance` too; `protected`
     and `other` are needed only if they spell the classes differently.
+
+    Samples that are unlike the classifier's own get no call, and such a cohort is refused. `force`
+    calls them anyway, to measure the errors there; their `reason` then says "without guarantee".
     """
     return _opened(classifier).predict(
-        X, y, protected=protected, other=other, where=where, subject=subject, layer=layer
+        X,
+        y,
+        protected=protected,
+        other=other,
+        where=where,
+        subject=subject,
+        layer=layer,
+        force=force,
     )
 
 

@@ -11,7 +11,6 @@ from npgene.arrays import Floats, Ints
 from npgene.rank.kinds import Kind
 from npgene.rank.options import CertifyOptions
 from npgene.rank.settings import EXPECTED
-from npgene.rule.alignment import means_and_sds
 from npgene.rule.model import Model
 from npgene.scorers.functions import ScoreFunction
 
@@ -31,11 +30,9 @@ class Feature:
 
     @cached_property
     def model(self) -> Model:
-        study, values = self.kind.study, self.values()
-        other = study.ranking.units.other
-        function = self.kind.fit(self.scorer, values, other)
-        other_class = means_and_sds(values[other])
-        return study.population.model(self.rows, function, other_class, study.changes_platform)
+        study = self.kind.study
+        function = self.kind.fit(self.scorer, self.values(), study.ranking.units.other)
+        return study.model(self.rows, function)
 
     @cached_property
     def called(self) -> float:

@@ -17,6 +17,7 @@ from npgene.cohort.scales import check_scale, decoded
 from npgene.errors import InputError
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
+from npgene.rule.names import GeneNames
 from npgene.rule.population import Population
 from npgene.rule.rule import Rule
 from npgene.stats.order_statistics import (
@@ -68,11 +69,15 @@ def _recalibrate(
     population = Population(Prepared(cohort, units), contrast, samples)
     check_copies(population.matrix)
     can_align = bool(old.other_class)  # format 1 has nothing to align by
-    model = population.model(old.rows_in(cohort), old.score, old.other_class, can_align)
+    model = population.model(
+        old.rows_in(given, choosing=True), old.score, old.other_class, can_align
+    )
     # The rule is still for the samples that it was for, whichever of them this cohort has.
     where = old.input.where | {name: model.input.where[name] for name in labelling.where}
-    preparation = msgspec.structs.replace(model.input, where=where)
-    model = msgspec.structs.replace(model, input=preparation, symbols=model.symbols or old.symbols)
+    symbols, names = model.symbols or old.symbols, model.input.names
+    names = GeneNames(names.symbols | dict(zip(model.genes, symbols, strict=False)), names.files)
+    preparation = msgspec.structs.replace(model.input, where=where, names=names)
+    model = msgspec.structs.replace(model, input=preparation, symbols=symbols)
 
     held = HeldOut.of(model, model.input.prepare(given, units))
     needed, n = min_sample_size(level.alpha, level.delta), held.calibration_size

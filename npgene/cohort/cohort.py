@@ -11,7 +11,7 @@ import pandas as pd
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.gene_sets import GeneFinder
 from npgene.cohort.matrix import Block, Matrix, gene_blocks, spread_genes
-from npgene.cohort.names import ACCESSION, ANNOTATION, CONTROL, matching, repeated
+from npgene.cohort.names import ACCESSION, ANNOTATION, CONTROL, matching, order_of, repeated
 from npgene.errors import InputError, listing
 
 
@@ -68,6 +68,11 @@ class Cohort:
     reading: Reading = Reading()
     # If several cohorts were joined: each by name, with only the shared genes and its own reading.
     parts: dict[str, Cohort] = field(default_factory=dict)
+    file_order: str = ""  # of such a part: the `order` of its whole file
+
+    @cached_property
+    def order(self) -> str:
+        return self.file_order or order_of(self.genes)
 
     def parts_of(self, rows: Ints) -> dict[str, Cohort]:
         """The cohorts that these samples came from. One that was not joined is named ""."""

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
 from npgene.arrays import Ints
+from npgene.cohort.names import stem
 from npgene.errors import InputError
 
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
@@ -34,6 +35,19 @@ class GeneFinder:
             self._loose = [_one_to_one([*map(_loosen, names)]) for names in self._names]
         name = _loosen(name)
         return next((rows[name] for rows in self._loose if name in rows), -1)
+
+    def all_rows(self, gene: object) -> list[int]:
+        """Every row that has this name in its file, or else this alias."""
+        name = _loosen(stem(str(gene)))
+        return next((rows[name] for rows in self._namesakes if name in rows), [])
+
+    @cached_property
+    def _namesakes(self) -> list[dict[str, list[int]]]:
+        groups: list[dict[str, list[int]]] = [{} for _ in self._names]
+        for rows, names in zip(groups, self._names, strict=True):
+            for row, name in enumerate(names):
+                rows.setdefault(_loosen(stem(name)), []).append(row)
+        return groups
 
     def rows(self, genes: Iterable[object]) -> Ints:
         return np.array([self.row(gene) for gene in genes], np.int64)

@@ -58,11 +58,19 @@ def check_independent(cohort: Cohort, contrast: Contrast, units: Units) -> None:
 
 def sign_of_cells(cohort: Cohort) -> str | None:
     """Why the rows look like single cells, or other repeats of a few donors, if they do."""
+    if cohort.parts:
+        return next(filter(None, map(sign_of_cells, cohort.parts.values())), None)
     samples = cohort.samples
     for name in filter(DONOR.fullmatch, samples.columns):
         donors = samples[name][~is_blank(samples[name])]
         if len(donors) >= 5 * donors.nunique() > 0:
             return f"{len(donors):,} of them share {donors.nunique():,} values of {name!r}"
+    return look_like_cells(cohort)
+
+
+def look_like_cells(cohort: Cohort) -> str | None:
+    """Why the rows look like single cells, by their names or their values, if they do."""
+    samples = cohort.samples
     some = slice(None, None, len(samples) // 50 + 1)
     names = samples.index[some]
     if 2 * sum(bool(_CELL.search(str(name))) for name in names) > len(names):

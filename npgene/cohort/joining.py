@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Floats, Ints
+from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.matrix import JoinedMatrix, SelectedMatrix, library_sizes
+from npgene.cohort.names import order_of, stem
+from npgene.cohort.probes import best_rows
 from npgene.cohort.scales import judged_reading
 from npgene.errors import InputError, listing
 
@@ -49,10 +51,21 @@ def join(cohorts: Mapping[str, Cohort], shared: SharedGenes) -> Cohort:
         matrix = SelectedMatrix(cohort.matrix, rows)
         totals = shared.totals[start : start + n]
         reading = judged_reading(cohort)
-        parts[name] = Cohort(matrix, shared.names, cohort.samples, totals, reading=reading)
+        parts[name] = Cohort(
+            matrix,
+            cohort.genes[rows],
+            cohort.samples,
+            totals,
+            reading=reading,
+            file_order=cohort.order,
+        )
         start += n
 
         notes.append(Note(f"genes × {n:,} samples in {name}", len(cohort.genes)))
+        names = shared.names[cohort.repeated[rows] | _share_an_alias(cohort, shared.names, rows)]
+        if len(names):
+            what = f"genes have several rows in {name}, of which that with the highest mean is used"
+            notes.append(Note(what, len(names), tuple(names[:5])))
         notes += [replace(note, what=f"{note.what}, in {name}") for note in cohort.notes]
         if aliases is None and cohort.symbols is not None:
             symbols = cohort.symbols[rows]
@@ -64,12 +77,24 @@ def join(cohorts: Mapping[str, Cohort], shared: SharedGenes) -> Cohort:
 
 
 def _in_all(names: pd.Index, cohorts: list[Cohort]) -> tuple[pd.Index, Ints]:
-    """Those of the names that mean one row of each cohort, and those rows."""
-    rows = np.array([cohort.finder.rows(names) for cohort in cohorts])
-    kept = (rows >= 0).all(axis=0)
-    for cohort, own in zip(cohorts, rows, strict=True):
-        kept &= ~cohort.repeated[own] & ~pd.Index(own).duplicated(keep=False)
-    return names[kept], rows[:, kept]
+    """Those of the names that every cohort has, and their row in each."""
+    distinct = [name for name in dict.fromkeys(map(stem, names.tolist())) if name]
+    by_list: dict[tuple[str, str], Ints] = {}  # files of one platform take the same probes
+    rows = []
+    for cohort in cohorts:
+        key = cohort.order, "" if cohort.aliases is None else order_of(cohort.aliases)
+        if key not in by_list:
+            by_list[key] = best_rows(cohort, distinct)
+        rows.append(by_list[key])
+    kept = np.all([(own >= 0) & ~pd.Index(own).duplicated(keep=False) for own in rows], axis=0)
+    return pd.Index(distinct, dtype=str)[kept], np.array(rows)[:, kept]
+
+
+def _share_an_alias(cohort: Cohort, names: pd.Index, rows: Ints) -> Bools:
+    """Which of these genes were found by an alias that other rows have too."""
+    if cohort.aliases is None:
+        return np.zeros(len(rows), bool)
+    return cohort.aliases.duplicated(keep=False)[rows] & (cohort.genes[rows] != names)
 
 
 def _all_samples(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:

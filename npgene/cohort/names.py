@@ -1,5 +1,6 @@
 """What a name says of its row: that it repeats another, or that it is no gene."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 
@@ -80,3 +81,8 @@ def namesakes(genes: pd.Index, rows: Ints) -> Ints:
     stems = {stem(str(name)) for name in genes[rows]}
     same_name = [i for i in np.flatnonzero(repeated(genes)) if stem(genes[i]) in stems]
     return np.union1d(rows, same_name).astype(np.int64)
+
+
+def order_of(genes: pd.Index) -> str:
+    """A digest of the names, by which a file with the same rows in the same order is known."""
+    return hashlib.sha256("\n".join(map(str, genes.tolist())).encode()).hexdigest()[:16]

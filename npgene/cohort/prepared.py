@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.cohort.cohort import Cohort
+from npgene.cohort.cohort import Cohort, Reading
 from npgene.cohort.matrix import Block, MemoryMatrix, dense, stored
 from npgene.cohort.scales import Scale, scale_of
 from npgene.cohort.units import Units
@@ -106,6 +106,12 @@ class Prepared:
         rows = MemoryMatrix(self.cohort.matrix.read(ascending)[back])
         cohort = replace(self.cohort, matrix=rows, genes=self.cohort.genes[genes], aliases=None)
         return type(self)(cohort, self.units)
+
+
+def as_given(cohort: Cohort) -> Prepared:
+    """Each row by itself, with the values that its file has."""
+    plain = replace(cohort, reading=Reading(), parts={})
+    return Prepared(plain, Units.each(len(cohort.samples)))
 
 
 class _RowsOnOneScale:

@@ -21,6 +21,7 @@ RANKING, HOLDOUT = "ranking", "holdout"
 ONE_CLASS, NO_BATCH = "its batch has one class", "no batch"
 # These cannot be ranked on, but are of the population that a rule is for.
 UNRANKABLE = ONE_CLASS, NO_BATCH
+NEITHER = "in neither class"
 SECOND_SPECIMEN = "another specimen of its subject is in the holdout"
 
 # From the samples that may be held out, the protected class's name, and the share of that class
@@ -89,7 +90,7 @@ def assign(
         roles[which & (roles == RANKING)] = why
 
     leave_out(~is_protected & ~is_other & labels.blank, "no label")
-    leave_out(~is_protected & ~is_other, "in neither class")
+    leave_out(~is_protected & ~is_other, NEITHER)
     for why, which in unusable(cohort, contrast).items():
         leave_out(which, why)
     used = roles == RANKING

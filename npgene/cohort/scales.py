@@ -15,7 +15,7 @@ from npgene.cohort.matrix import (
     stored,
     zero_filled,
 )
-from npgene.errors import InputError, listing
+from npgene.errors import InputError, about, listing
 
 
 class Scale(NamedTuple):
@@ -120,7 +120,14 @@ def contradiction(cohort: Cohort, scale: str) -> Contradiction | None:
 
 def check_depth(cohort: Cohort, classes: dict[str, Ints]) -> None:
     """Refuse to take counts as they are where one class's libraries are deeper throughout."""
-    if cohort.reading.scale not in (None, "log", "linear"):
+    start = 0
+    for name, part in cohort.parts.items():
+        end = start + len(part.samples)
+        own = {key: rows[(start <= rows) & (rows < end)] - start for key, rows in classes.items()}
+        with about(f"Cohort {name!r}"):
+            check_depth(part, own)
+        start = end
+    if cohort.reading.scale not in (None, "log", "linear") or not all(map(len, classes.values())):
         return
     if len(values := _some_values(cohort)) < _ENOUGH:
         return

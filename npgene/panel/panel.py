@@ -19,7 +19,6 @@ from npgene.rank.kinds import Kind
 from npgene.rank.options import CertifyOptions, PanelOptions
 from npgene.rank.settings import EXPECTED
 from npgene.rank.study import Study
-from npgene.rule.alignment import means_and_sds
 from npgene.rule.model import Model
 from npgene.scorers.functions import Clipped
 
@@ -87,9 +86,8 @@ class Panels(Kind):
         return cls(study, PanelTables(members, curve, found.function.most_missing))
 
     def for_new_samples(self) -> Panel:
-        panel, rows, ranking = self.panel, self.rows("panel"), self.study.ranking
-        other_class = means_and_sds(ranking.samples_by_genes(rows)[ranking.units.other])
-        model = self.study.population.model(rows, panel.function, other_class, align=False)
+        panel = self.panel
+        model = self.study.model(self.rows("panel"), panel.function)
         return Panel(panel.members, panel.curve, panel.most_missing, model)
 
     @property

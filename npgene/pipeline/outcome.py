@@ -14,7 +14,7 @@ from npgene.rank.kinds import Ranked
 from npgene.report.findings import CascadeFindings, Findings
 from npgene.report.gathering import parts_of
 from npgene.rule.classifier import Cascade, Classifier
-from npgene.rule.rule import Rule
+from npgene.rule.rule import NO_CALL, Rule
 
 
 class Outcome:
@@ -106,7 +106,7 @@ class Outcome:
         cohort = self.analysis.cohort
         scores = [step.scores(step.input.prepare(cohort, units)) for step in cascade.steps]
         calls = cascade.calls(scores)
-        called = calls.reasons == ""
+        called = calls.classes != NO_CALL
         performance = cascade.performance(truth[units.first_rows][called], calls.classes[called])
         confusion = performance.confusion.to_numpy().tolist()
         return CascadeFindings(

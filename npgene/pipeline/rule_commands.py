@@ -17,10 +17,10 @@ from npgene.rule.labelling import Labelling
 from npgene.rule.rule import Rule
 
 
-def predict(file: Path, source: Source, labelling: Labelling) -> None:
+def predict(file: Path, source: Source, labelling: Labelling, force: bool) -> None:
     rule = Classifier.load(file)
     with _new_samples(rule, source, labelling) as cohort:
-        prediction = rule.predict_cohort(cohort, labelling)
+        prediction = rule.predict_cohort(cohort, labelling, force)
     write_tsv(prediction.calls, sys.stdout.buffer)
     sys.stdout.flush()
     for note in prediction.notes:
@@ -63,7 +63,10 @@ def _new_samples(rule: Rule, source: Source, labelling: Labelling) -> Iterator[C
     """In a temporary store, and read as the rule's own cohort was, unless their scale is new."""
     usual = rule.steps[0].input
     columns = [labelling.column, labelling.subject, *labelling.where, *usual.columns]
-    genes = [gene for step in rule.steps for gene in (*step.genes, *step.reference.genes)]
+    genes = []
+    for step in rule.steps:
+        genes += [*step.genes, *step.reference.steady_genes]
+        genes += [name for file in step.input.names.files for name in file.identifiers.values()]
     with TemporaryDirectory(prefix="npgene-") as folder:
         yield source.read(
             Path(folder, "cohort"),

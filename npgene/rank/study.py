@@ -2,21 +2,24 @@
 
 from collections import Counter
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from npgene.arrays import Bools
+from npgene.arrays import Bools, Ints
 from npgene.cohort.batches import Adjusted
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.independence import check_copies, check_independent, sign_of_cells
 from npgene.cohort.matrix import dense, gene_blocks
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, assign, rows_where
+from npgene.cohort.roles import HOLDOUT, NEITHER, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
 from npgene.errors import InputError
 from npgene.rank.holdout import draw_from_two
 from npgene.rank.measured import STATUS_TEXTS, Status, gene_statuses
 from npgene.rank.options import Options
+from npgene.rule.alignment import means_and_sds
+from npgene.rule.model import Model
 from npgene.rule.population import Population
 from npgene.rule.preparation import NewSamples
 
@@ -76,7 +79,7 @@ class Study:
     @cached_property
     def holdout_shift(self) -> float:
         """How far a typical gene has moved from the ranking samples, or 0 if that is slight."""
-        return self._ranking_population.shift_of(self._holdout_population.matrix)
+        return self._ranking_population.shift_of(self._holdout_population)
 
     @cached_property
     def changes_platform(self) -> bool:
@@ -88,10 +91,20 @@ class Study:
         """Why the rows may not be independent, unless `subject` settles that."""
         return None if self.contrast.subject else sign_of_cells(self.given)
 
+    def model(self, rows: Ints, score: Any) -> Model:
+        """Of a score function that was fitted to these genes of the ranking samples."""
+        other_class = means_and_sds(self.ranking.samples_by_genes(rows)[self.ranking.units.other])
+        if not self.contrast.holdout:
+            return self.population.model(rows, score, other_class)
+        make = partial(self.population.model, rows, score, other_class, self.changes_platform)
+        model = make()
+        # A rule is for samples like its holdout, even where its own genes have moved there.
+        return model if model.accepts(self.holdout) else make(own_from=self._holdout_population)
+
     def check(self) -> Study:
         """Refuse samples whose ranking would be empty or wrong."""
-        units, classes = self.ranking.units, self.samples.classes
-        self.settings.check_sizes(classes, *units.sizes)
+        units, classes = self.samples.units(RANKING, HOLDOUT), self.samples.classes
+        self.settings.check_sizes(classes, *self.ranking.units.sizes)
         other = units.other[units.unit]
         rows = {classes.protected: units.rows[~other], classes.other: units.rows[other]}
         check_depth(self.given, rows)
@@ -102,7 +115,12 @@ class Study:
     @cached_property
     def _ranking_population(self) -> Population:
         matrix = Prepared(self.cohort, self.samples.specimens(RANKING, *UNRANKABLE))
-        return Population(matrix, self.contrast, self.samples)
+        further = self.samples.specimens(NEITHER)
+        # Other files, or a named holdout's further samples, may be on another scale.
+        named = self.contrast.holdout and self.contrast.holdout.column
+        if named or not len(further.rows) or self._cohorts(NEITHER) - self._cohorts(RANKING):
+            return Population(matrix, self.contrast, self.samples)
+        return Population(matrix, self.contrast, self.samples, Prepared(self.cohort, further))
 
     @cached_property
     def _holdout_population(self) -> Population:

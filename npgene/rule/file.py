@@ -16,6 +16,7 @@ FORMAT_VERSION = 3
 Probability = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Content = dict[str, Any]
+_UNKNOWN_SD = 1e30  # of a gene that an earlier format does not describe
 
 
 def write_rule(rule: Any, path: Path) -> None:
@@ -80,10 +81,50 @@ def _to_format_2(content: Content) -> Content:
 
 
 def _to_format_3(content: Content) -> Content:
-    """In format 2 the score takes the platform's values as they are."""
-    n = len(content["genes"])
+    """In format 2 the score takes the platform's values as they are, and the reference has only
+    each gene's centre and SD, and a limit on a sample's distance.
+    """
+    genes, given, reference = content["genes"], content["input"], content["reference"]
+    usual = msgspec.convert(reference["own"], dict[str, tuple[float, float]])
+    own = [usual.get(gene, (0, _UNKNOWN_SD)) for gene in genes]
+    limit, order = reference["limit"], given.get("gene_order")
+    # The limit was raised from 1.8 where genes vary together. Format 1's centres are rough.
+    dimensions, size = 10 if limit < 2 else 3, content["calibration_size"] if order else 4
+    names = {
+        "symbols": dict(zip(genes, content.get("symbols", []), strict=False)),
+        "files": [{"order": order, "identifiers": {}}] if order else [],
+    }
     return {
         "evidence": "holdout",
-        "alignment": {"offset": [0] * n, "gain": [1] * n},
-        "input": content["input"] | {"merged": content["input"]["subject"] is not None},
+        "alignment": {"offset": [0] * len(genes), "gain": [1] * len(genes)},
+        "input": given | {"merged": given["subject"] is not None, "names": names},
+        "reference": {
+            "steady_genes": list(reference["genes"]),
+            "steady": _profile(list(reference["genes"].values()), limit, [size], dimensions),
+            "own": _profile(own, limit, [], 1),
+            "ranges": [_range(centre, sd) for centre, sd in own],
+            "namesakes": usual,
+        },
     }
+
+
+def _profile(usual: list[Any], limit: float, sizes: list[int], dimensions: int) -> Content:
+    if len(usual) < 20:  # then a median is rough
+        limit = np.hypot(limit, 6 / max(len(usual), 1) ** 0.5)
+    return {
+        "centres": [centre for centre, _ in usual],
+        "sds": [sd for _, sd in usual],
+        "most_distance": float(limit),
+        "most_offset": float(limit),
+        "group_sizes": sizes,
+        "group_means": [[0] * len(usual) for _ in sizes],
+        "within": [1] * len(usual),
+        "offset_sd": 1,
+        "dimensions": dimensions,
+    }
+
+
+def _range(centre: float, sd: float) -> Content:
+    """Wide, since the tails are not known. A gene far from 0 is not mostly 0."""
+    ties = 0.1 if abs(centre) > 2 * sd else 1
+    return {"low": centre - 20 * sd, "high": centre + 20 * sd, "zero": True, "ties": ties}

@@ -4,32 +4,32 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
+import pandas as pd
 
-from npgene.arrays import Floats, Ints
+from npgene.arrays import Ints
 from npgene.cohort.cohort import Choice, Reading
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.labels import Labels, column_of
-from npgene.cohort.matrix import gene_blocks, zero_filled
+from npgene.cohort.matrix import dense, gene_blocks, zero_filled
 from npgene.cohort.names import namesakes
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, Assignment
 from npgene.cohort.scales import judged_reading, scale_of
 from npgene.cohort.subjects import subject_column
 from npgene.errors import InputError, listing
-from npgene.rule.alignment import Alignment
+from npgene.rule.alignment import Alignment, means_and_sds
 from npgene.rule.model import Model
-from npgene.rule.preparation import Preparation, missing_shares, order_of
-from npgene.rule.reference import (
-    FEW,
-    CentreAndSD,
-    Reference,
-    centres_and_sds,
-    excess,
-    limit_for,
-    row_medians,
-    steady_genes,
-)
+from npgene.rule.names import GeneNames
+from npgene.rule.preparation import Preparation, missing_shares
+from npgene.rule.profile import Profile
+from npgene.rule.reference import CentreAndSD, GeneRange, Reference, steady_genes
+from npgene.rule.screening import FEWEST_IN_A_COHORT
+
+_MOST_DESCRIBED = 1000  # samples; a limit on time
+_LEAST_MEAN_GROUP = 4  # samples, or too few are left to show the spread within groups
+_MOST_OFF_SCALE = 0.1  # of other samples that are like these
 
 
 class Population:
@@ -38,38 +38,64 @@ class Population:
     They say how that input is prepared, and what it usually looks like.
     """
 
-    def __init__(self, matrix: Prepared, contrast: Contrast, samples: Assignment) -> None:
+    def __init__(
+        self,
+        matrix: Prepared,
+        contrast: Contrast,
+        samples: Assignment,
+        further: Prepared | None = None,
+    ) -> None:
+        """`further` samples are of neither class, and show what else this scale can look like."""
         self.matrix, self._contrast, self._samples = matrix, contrast, samples
+        self._further = further
 
-    def model(self, rows: Ints, score: Any, other_class: list[CentreAndSD], align: bool) -> Model:
+    def model(
+        self,
+        rows: Ints,
+        score: Any,
+        other_class: list[CentreAndSD],
+        align: bool = False,
+        own_from: Population | None = None,
+    ) -> Model:
         """A model of the genes in these rows, which have these means and SDs in the other class.
 
         With `align`, the score was fitted on another platform, and the other class here aligns it.
+        `own_from` gives other samples to describe these genes by.
         """
         cohort, alignment = self.matrix.cohort, Alignment.identity(len(rows))
         if align:
             values = self.matrix.samples_by_genes(rows)
             alignment = Alignment.matching(other_class, values[self.matrix.units.other])
-        own = namesakes(cohort.genes, rows) if cohort.repeated[rows].any() else np.sort(rows)
-        own_usual = self._named(own, centres_and_sds(self.matrix.samples_by_genes(own)))
+        own, ranges = (own_from or self).described(rows)
+        names = self.preparation.names | GeneNames.of(cohort, rows)
+        steady_genes = self._names(self._steady)
         return Model(
-            genes=[str(gene) for gene in cohort.genes[rows]],
+            genes=self._names(rows),
             symbols=[] if cohort.symbols is None else cohort.labels(rows),
             score=score,
             alignment=alignment,
             other_class=other_class,
-            reference=Reference(self._steady_usual, own_usual, self._limit),
-            input=self.preparation,
+            reference=Reference(steady_genes, self._profile, own, ranges, self._namesakes(rows)),
+            input=msgspec.structs.replace(self.preparation, names=names),
         )
+
+    def described(self, rows: Ints) -> tuple[Profile, list[GeneRange]]:
+        values, other = self._some.samples_by_genes(rows), self._some.units.other
+        profile = Profile.of(values, other, self._groups)
+        genes = zip(values.T, profile.centres, profile.sds, strict=True)
+        return profile, [
+            GeneRange.of(gene, other, centre, sd, self._has_zeros) for gene, centre, sd in genes
+        ]
 
     @cached_property
     def preparation(self) -> Preparation:
         cohort, contrast, reading = self.matrix.cohort, self._contrast, self.reading
-        library, most_missing = {}, 0.0
+        library, most_missing, named = {}, 0.0, self._steady
         if scale_of(reading).counts:
             shares = _library_shares(self.matrix)
             library = dict(zip(map(str, cohort.genes), shares, strict=True))
-            lacking = missing_shares(cohort, np.arange(len(shares)), shares)
+            named = np.arange(len(shares))
+            lacking = missing_shares(cohort, named, shares)
             most_missing = min(round(float(lacking[self.matrix.units.rows].max()), 6), 1)
         where: dict[str, Any] = {}
         for name, wanted in contrast.where.items():
@@ -78,6 +104,8 @@ class Population:
             else:
                 where[name] = Labels(column_of(cohort.samples, name)).select(wanted)
         everyone = self._samples.specimens(RANKING, HOLDOUT, *UNRANKABLE)
+        rows = np.bincount(self.matrix.units.unit)
+        fewest_rows, usual_rows = np.quantile(rows, [0.02, 0.25], method="lower")
         return Preparation(
             scale=reading.scale or "other",
             layer=reading.layer,
@@ -87,10 +115,12 @@ class Population:
             where=where,
             subject=subject_column(contrast.subject),
             merged=everyone.merges,
+            fewest_rows=int(fewest_rows),
+            usual_rows=int(usual_rows),
             paired=everyone.paired,
             library=library,
             most_missing=most_missing,
-            gene_order=order_of(cohort.genes),
+            names=GeneNames.of(cohort, named),
         )
 
     @cached_property
@@ -112,39 +142,58 @@ class Population:
             any(each.zeros_missing for each in readings),
         )
 
-    def shift_of(self, others: Prepared) -> float:
+    def shift_of(self, others: Population) -> float:
         """How far a typical gene has moved in other samples, or 0 if they are like these."""
-        if len(self._steady) < FEW or others.shape[1] < FEW:
+        values = others._some.samples_by_genes(self._steady)
+        if len(values) < FEWEST_IN_A_COHORT:
             return 0
-        centres, sds = self._steady_moments
-        z = (others.samples_by_genes(self._steady) - centres) / sds
-        shift = float(np.median(np.abs(row_medians(z.T))))
-        off_scale = np.mean(excess(z, self._limit) > 1)
-        return shift if shift > 1 or off_scale > 0.1 else 0
+        shift = self._profile.shift(values)
+        many_off = self._profile.off_scale(values).mean() > _MOST_OFF_SCALE
+        return float(np.sqrt(np.mean(shift.by_gene**2))) if shift.overall or many_off else 0
+
+    @cached_property
+    def _some(self) -> Prepared:
+        return self.matrix.thinned(_MOST_DESCRIBED)
+
+    @cached_property
+    def _groups(self) -> Ints:
+        """Each sample's label in its batch; or its class, where that would leave groups tiny."""
+        table = self._samples.table.iloc[self._some.units.first_rows]
+        batch = ["batch"] if "batch" in table else []
+        for columns in (["tissue", *batch], ["other", *batch]):
+            groups = table.groupby(columns, sort=False).ngroup().to_numpy()
+            if len(groups) >= _LEAST_MEAN_GROUP * (groups.max() + 1):
+                return groups
+        return pd.factorize(table["other"])[0]
 
     @cached_property
     def _steady(self) -> Ints:
-        return steady_genes(self.matrix)
+        return steady_genes(self._some)
 
     @cached_property
-    def _steady_values(self) -> Floats:
-        return self.matrix.samples_by_genes(self._steady)
+    def _profile(self) -> Profile:
+        values = self._some.samples_by_genes(self._steady)
+        profile = Profile.of(values, self._some.units.other, self._groups)
+        if self._further is None:
+            return profile
+        return profile.widened(self._further.samples_by_genes(self._steady))
 
     @cached_property
-    def _steady_moments(self) -> Floats:
-        return centres_and_sds(self._steady_values)
+    def _has_zeros(self) -> bool:
+        """Whether 0 is a value that this platform gives."""
+        return bool((dense(self.matrix.cohort.probe[:, self._some.units.rows]) == 0).any())
 
-    @cached_property
-    def _steady_usual(self) -> dict[str, CentreAndSD]:
-        return self._named(self._steady, self._steady_moments)
+    def _namesakes(self, rows: Ints) -> dict[str, CentreAndSD]:
+        cohort = self.matrix.cohort
+        if not cohort.repeated[rows].any():
+            return {}
+        rows = namesakes(cohort.genes, rows[cohort.repeated[rows]])
+        return dict(
+            zip(self._names(rows), means_and_sds(self._some.samples_by_genes(rows)), strict=True)
+        )
 
-    @cached_property
-    def _limit(self) -> float:
-        return limit_for(self._steady_values, *self._steady_moments)
-
-    def _named(self, rows: Ints, moments: Floats) -> dict[str, CentreAndSD]:
-        names = map(str, self.matrix.cohort.genes[rows])
-        return dict(zip(names, zip(*moments.tolist(), strict=True), strict=True))
+    def _names(self, rows: Ints) -> list[str]:
+        return list(map(str, self.matrix.cohort.genes[rows].tolist()))
 
 
 def _one_or_all(choices: list[Any]) -> Choice:

@@ -1,11 +1,9 @@
 """How a rule's input was prepared, so that new samples are prepared in the same way."""
 
-import hashlib
 from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
-import pandas as pd
 from msgspec import Meta, Struct
 
 from npgene.arrays import Floats, Ints
@@ -15,9 +13,11 @@ from npgene.cohort.prepared import Prepared
 from npgene.cohort.scales import SCALES, contradiction, decoded
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
+from npgene.rule.names import GeneNames
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 ABSENT_SHARE = 0.01  # of a library. Without that much, log2(CPM) moves by 0.015.
+_FEWEST_SUBJECTS = 10  # whose median number of rows says something of a cohort
 
 
 class NewSamples(NamedTuple):
@@ -34,12 +34,14 @@ class Preparation(Struct, frozen=True):
     where: dict[str, list[str] | dict[str, float]]  # for some columns, labels or bounds
     subject: str | None  # the column of subjects
     library: dict[str, Share]  # for counts: the genes in a library size, and each one's share
+    names: GeneNames  # of every gene that the rule looks at
     value_column: Choice = None
     merged: bool = False  # some subjects' rows were
+    fewest_rows: int = 1  # of a subject: the 2nd percentile
+    usual_rows: int = 1  # and the lower quartile
     paired: bool = False  # some subjects had several tissues
     zeros_missing: bool = False
     most_missing: Share = 0  # of the library, in any of the rule's own samples
-    gene_order: str = ""  # a digest of the genes' names; format 1 has none
 
     def __post_init__(self) -> None:
         if self.scale not in SCALES or SCALES[self.scale].counts != bool(self.library):
@@ -58,6 +60,10 @@ class Preparation(Struct, frozen=True):
         """From a cohort as its files have it."""
         cohort = decoded(replace(cohort, reading=self.reading, parts={}))
         reasons = np.full(len(units.other), "", object)
+        too_few = np.bincount(units.unit) <= self.fewest_rows / 2  # which doubles their noise
+        reasons[too_few] = (
+            f"far fewer rows than the {self.fewest_rows} of the classifier's subjects"
+        )
         if self.library:
             rows = self._library_rows(cohort)
             cohort = replace(cohort, totals=library_sizes(cohort.matrix, rows[rows >= 0]))
@@ -74,20 +80,30 @@ class Preparation(Struct, frozen=True):
         reasons[~matrix.has_values] = "no counts"
         return NewSamples(matrix, reasons)
 
-    def check_scale(self, cohort: Cohort) -> None:
-        """Refuse logarithms, which dividing by the library size could bring within range."""
+    def objection(self, cohort: Cohort, units: Units) -> str | None:
+        """Why a cohort is unlike the rule's own, as far as that shows before it is prepared."""
+        # Dividing by the library size could bring logarithms within range.
         if self.scale in ("counts", "linear") and (found := contradiction(cohort, self.scale)):
-            raise self.another_scale(found.why)
+            return self.another_scale(found.why)
+        rows = np.bincount(units.unit)
+        rows = rows[rows > self.fewest_rows / 2]
+        if len(rows) >= _FEWEST_SUBJECTS and np.median(rows) <= self.usual_rows / 2:
+            return (
+                f"Most of the classifier's subjects were merged from {self.usual_rows} rows or "
+                f"more, and these have about {np.median(rows):g}, which makes them noisier. Give "
+                "as many, or `calibrate` it."
+            )
+        return None
 
-    def another_scale(self, why: str) -> InputError:
-        return InputError(
+    def another_scale(self, why: str) -> str:
+        return (
             f"The input is on another scale than the classifier's (`scale: {self.scale}`): {why}. "
             "Give values processed as its own cohort's were, or `calibrate` it."
         )
 
     def _library_rows(self, cohort: Cohort) -> Ints:
         """The row of each gene of the library, or −1."""
-        rows = cohort.finder.rows(self.library)
+        rows = self.names.rows(cohort, list(self.library))
         absent = [gene for gene, row in zip(self.library, rows, strict=True) if row < 0]
         share = sum(self.library[gene] for gene in absent)
         if share > ABSENT_SHARE:
@@ -116,7 +132,3 @@ def missing_shares(cohort: Cohort, rows: Ints, shares: list[float]) -> Floats:
             stored(missing)[:] = ~present
             lacking += weights[genes] @ missing
     return lacking
-
-
-def order_of(genes: pd.Index) -> str:
-    return hashlib.sha256("\n".join(map(str, genes.tolist())).encode()).hexdigest()[:16]

@@ -20,6 +20,8 @@ from npgene.rule.labelling import UNKNOWN, Labelling, true_classes
 from npgene.rule.model import Scores
 from npgene.rule.performance import CascadePerformance, Performance
 
+NO_CALL = -1
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -29,8 +31,8 @@ class Prediction:
 
 
 class Calls(NamedTuple):
-    classes: Ints  # per sample, numbered from the gravest
-    reasons: np.ndarray  # why a sample has no call, or ""
+    classes: Ints  # per sample, numbered from the gravest, or NO_CALL
+    reasons: np.ndarray  # why a sample has no call, or a forced one no guarantee; or ""
 
 
 class Rule:
@@ -81,11 +83,12 @@ class Rule:
         where: Any = None,
         subject: Any = None,
         layer: str | None = None,
+        force: bool = False,
     ) -> Prediction:
         """Call new samples, as `npgene.predict` does."""
         columns = SampleColumns(y, where, subject)
         labelling = Labelling(columns.labels, protected, other, columns.subject, columns.where)
-        return self.predict_cohort(self.cohort_from(X, columns, layer), labelling)
+        return self.predict_cohort(self.cohort_from(X, columns, layer), labelling, force)
 
     def cohort_from(
         self, X: Any, columns: SampleColumns, layer: str | None, scale: str | None = None
@@ -100,7 +103,9 @@ class Rule:
             X = X.to_frame().T
         return cohort_from(X, layer, scale or "other", values)
 
-    def predict_cohort(self, cohort: Cohort, labelling: Labelling) -> Prediction:
+    def predict_cohort(
+        self, cohort: Cohort, labelling: Labelling, force: bool = False
+    ) -> Prediction:
         """Call a cohort as its files have it, and judge the calls if it has labels."""
         usual, names = self.steps[0].input, self.class_names
         truth = np.full(len(cohort.samples), UNKNOWN)
@@ -113,14 +118,17 @@ class Rule:
                 groups = np.where(truth == UNKNOWN, groups, np.array(names, object)[truth])
         units, samples = labelling.units(cohort, usual, groups)
 
-        scores = [step.apply(cohort, units) for step in self.steps]
+        scores = [self.steps[0].apply(cohort, units, force)]
+        for step in self.steps[1:]:  # which is for the samples that the earlier ones cleared
+            cleared = self.calls(scores).classes == len(scores)
+            scores.append(step.apply(cohort, units, force, among=cleared))
         calls = self.calls(scores)
-        called = calls.reasons == ""
+        called = calls.classes != NO_CALL
         table = {"sample": samples}
         table |= {name: each.values for name, each in zip(self.score_columns, scores, strict=True)}
         table["call"] = np.where(called, np.array(names, object)[calls.classes], np.nan)
-        if not called.all():
-            table["reason"] = np.where(called, np.nan, calls.reasons)
+        if (explained := calls.reasons != "").any():
+            table["reason"] = np.where(explained, calls.reasons, np.nan)
 
         truth = truth[units.first_rows]
         judged = called & (truth != UNKNOWN)
@@ -130,6 +138,8 @@ class Rule:
         }
         for why, count in Counter(calls.reasons[~called]).items():
             counts[f"samples without a call: {why}"] = count
+        for why, count in Counter(calls.reasons[called & explained]).items():
+            counts[f"samples called {why}"] = count
         if not all(step.beats_guessing for step in self.steps):
             counts["samples called by a rule that is not shown to beat guessing"] = called.sum()
         if judged.any():
@@ -139,11 +149,12 @@ class Rule:
         return Prediction(pd.DataFrame(table), performance, cohort.notes + notes)
 
     def calls(self, scores: Sequence[Scores]) -> Calls:
-        """From each step's scores. A step that has no score for a sample ends its search."""
+        """From the first steps' scores. A step that has no score for a sample ends its search."""
         n = len(scores[0].values)
         classes, reasons = np.full(n, len(scores)), np.full(n, "", object)
-        for i, (step, own) in enumerate(zip(self.steps, scores, strict=True)):
+        for i, own in enumerate(scores):
             undecided = classes == len(scores)
-            reasons[undecided] = own.reasons[undecided]
-            classes[undecided & ~step.clears(own.values)] = i
+            reasons = np.where(undecided & (own.reasons != ""), own.reasons, reasons)
+            classes[undecided & ~self.steps[i].clears(own.values)] = i
+            classes[undecided & np.isnan(own.values)] = NO_CALL
         return Calls(classes, reasons)

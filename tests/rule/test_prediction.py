@@ -129,7 +129,7 @@ def test_another_scale_is_refused(samples):
     ]:
         with pytest.raises(InputError, match="another scale"):
             predict(classifier, wrong[:samples])
-    assert len(predict(best(logs, y, scale="log"), logs[:samples] + 0.3).calls) == samples
+    assert len(predict(best(logs, y, scale="log"), logs[:samples] + 0.05).calls) == samples
     assert len(predict(best(X, y, scale="counts"), 20 * X[:samples]).calls) == samples
 
 
