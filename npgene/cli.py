@@ -96,7 +96,7 @@ def _rank(options: argparse.Namespace) -> None:
     contrast["where"] = _filters(options)
     if options.costs:
         contrast["costs"] = dict(zip(("protected", "other"), options.costs, strict=True))
-    keys = "scale", "subject", "batch", "alpha", "delta", "rank_by", "splits", "seed"
+    keys = "scale", "normalise", "subject", "batch", "alpha", "delta", "rank_by", "splits", "seed"
     config = _given(options, *_SOURCE_KEYS, *keys) | {"contrasts": {"rank": contrast}}
     config |= {"genes": _given(options, "scorer", "max_missing"), "permutations": 0}
     rank(config, options.threads)
@@ -114,7 +114,8 @@ def _calibrate(options: argparse.Namespace) -> None:
     from npgene.io.source import Source
     from npgene.pipeline.rule_commands import calibrate
 
-    changes = Recalibration(options.scale, options.alpha, options.delta)
+    shared = options.shared_subjects and options.shared_subjects == "true"
+    changes = Recalibration(options.scale, options.alpha, options.delta, options.normalise, shared)
     source = Source.of(vars(options))
     calibrate(options.classifier, source, _labelling(options), changes, options.output)
 
@@ -195,7 +196,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--alpha", help="type I errors to rank at; default: 0.05", **several)
     add("--scorer", help="auto (the default), cutoff, kde, or a learner such as logistic")
     add("--costs", nargs=2, metavar=("PROTECTED", "OTHER"), help="of each kind of mistake")
-    for key in ("rank-by", "delta", "splits", "seed", "max-missing"):
+    for key in ("normalise", "rank-by", "delta", "splits", "seed", "max-missing"):
         add(f"--{key}", help="as in the config")
     add("--threads", type=int, help="default: all processors")
 
@@ -219,6 +220,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_spellings(add)
     for key, kind in (("scale", str), ("alpha", float), ("delta", float)):
         add(f"--{key}", type=kind, help="default: the classifier's")
+    add("--normalise", help="for counts: ratios or library; default: as the counts allow")
+    add(
+        "--shared-subjects",
+        choices=("true", "false"),
+        help="whether a name that also trained the classifier is the same person",
+    )
     add("--output", type=Path, required=True, metavar="NEW.json")
     return parser
 

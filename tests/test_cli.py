@@ -39,9 +39,9 @@ def test_help_imports_nothing_heavy():
 
 def test_rank_prints_the_python_table(run):
     X, y = cohort()
-    out, err = run(RANK + " --alpha 0.1 --alpha 0.2 --costs 3 1")
+    out, err = run(RANK + " --alpha 0.1 --alpha 0.2 --costs 3 1 --normalise library")
     options = {"protected": "Tumour", "alpha": [0.1, 0.2], "costs": (3, 1)}
-    expected = npgene.rank_genes(X, y, scale="counts", **options)
+    expected = npgene.rank_genes(X, y, scale="counts", normalise="library", **options)
     prepared = np.log2(X.div(X.sum(axis=1), axis=0) * 1e6 + 1)
     assert_frame_equal(npgene.rank_genes(prepared, y, **options), expected)
     assert_frame_equal(read_tsv(io.StringIO(out)), expected, check_dtype=False, check_exact=True)

@@ -1,11 +1,13 @@
 """Prediction, and calibration on another platform, from Python."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Any
 
-from npgene.certify.recalibration import Recalibration, recalibrate
+from npgene.certify.recalibration import TRAINED, Recalibration, recalibrate
 from npgene.cohort.arguments import SampleColumns
+from npgene.cohort.cohort import Note
 from npgene.errors import InputError
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
@@ -56,22 +58,31 @@ def calibrate(
     scale: str | None = None,
     alpha: float | None = None,
     delta: float | None = None,
+    normalise: str | None = None,
     subject: Any = None,
+    shared_subjects: bool | None = None,
     layer: str | None = None,
 ) -> Any:
     """The same genes and weights, for the platform that these labelled samples were measured on.
 
     The other class moves each gene's centre and spread, and the protected class alone sets the
-    threshold, so the type I guarantee holds there. The samples must have had no part in the rule.
+    threshold, so the type I guarantee holds there.
+
+    Samples that trained the rule are left out. If some have the name of such a sample but other
+    values, `shared_subjects` must say whether they are the same people.
+
     `scale`, `alpha` and `delta` default to the classifier's; the rest is as in `predict`. The
     result is a `Classifier`, or a `Cascade` from a cascade.
     """
     if y is None:
         raise InputError("y must give each sample's label.")
-    rule, options = _opened(classifier), Recalibration(scale, alpha, delta)
+    rule = _opened(classifier)
+    options = Recalibration(scale, alpha, delta, normalise, shared_subjects)
     columns = SampleColumns(y, where, subject)
     labelling = Labelling(columns.labels, protected, other, columns.subject, columns.where)
     steps = recalibrate(rule, rule.cohort_from(X, columns, layer, scale), labelling, options)
+    if left_out := max(step.left_out for step in steps):
+        logging.getLogger("npgene").warning("npgene: %s", Note(TRAINED, left_out))
     return rule.with_steps([step.classifier for step in steps])
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from npgene.arrays import Bools, Floats
 from npgene.cohort.contrast import Classes
-from npgene.cohort.scales import SCALES
 from npgene.cohort.units import Units
 from npgene.rule.classifier import Classifier, calls_other
 from npgene.rule.model import Model
@@ -85,6 +84,7 @@ class Calibrated:
     classifier: Classifier
     errors: Errors
     intervals: list[Interval] | None  # of a single gene's values that are called protected
+    left_out: int = 0  # rows that were offered for the threshold, but had trained the model
 
 
 def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> Calibrated:
@@ -136,4 +136,4 @@ def _in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list
     offset, gain = float(model.alignment.offset[0]), float(model.alignment.gain[0])
     aligned = protected_intervals(model.score, threshold)
     intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
-    return gene_rule(protected, names[0], intervals, SCALES[model.input.scale].unit), intervals
+    return gene_rule(protected, names[0], intervals, model.input.unit), intervals

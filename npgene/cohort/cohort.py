@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,13 @@ class Reading:
     zeros_missing: bool | None = None  # None until the values have been looked at
 
 
+class RatioReference(NamedTuple):
+    """The genes whose counts give a sample its size factor."""
+
+    rows: Ints
+    shares: Floats  # each one's usual share of a library
+
+
 @dataclass(frozen=True)
 class Cohort:
     matrix: Matrix
@@ -66,6 +74,7 @@ class Cohort:
     aliases: pd.Index | None = None  # each gene's second identifier, where the file has two
     notes: tuple[Note, ...] = ()
     reading: Reading = Reading()
+    ratios: RatioReference | None = None  # if `totals` are size factors from it
     # If several cohorts were joined: each by name, with only the shared genes and its own reading.
     parts: dict[str, Cohort] = field(default_factory=dict)
     file_order: str = ""  # of such a part: the `order` of its whole file

@@ -42,7 +42,9 @@ class Prepared:
     @property
     def unit(self) -> str:
         """Of the values, if they have one."""
-        return self._groups[0].scale.unit if len(self._groups) == 1 else ""
+        if len(self._groups) != 1:
+            return ""
+        return self._groups[0].scale.unit_with(self.cohort.ratios is not None)
 
     @property
     def has_values(self) -> Bools:

@@ -22,6 +22,10 @@ class Scale(NamedTuple):
     unit: str  # of the prepared values; empty if they are used as they are
     counts: bool = False  # then they are divided by the library size
 
+    def unit_with(self, ratios: bool) -> str:
+        """Where a library's size is from the median of ratios, or else its total."""
+        return "log2(normalised CPM + 1)" if self.counts and ratios else self.unit
+
 
 SCALES = {
     "counts": Scale("log2(CPM + 1)", counts=True),
@@ -89,8 +93,8 @@ class Contradiction(NamedTuple):
     fits: str  # the scale that the values do have
 
 
-def contradiction(cohort: Cohort, scale: str) -> Contradiction | None:
-    """Why the values cannot have this scale, if they cannot."""
+def contradiction(cohort: Cohort, scale: str, enough: int = _ENOUGH) -> Contradiction | None:
+    """Why the values cannot have this scale, if they cannot and there are `enough` to tell."""
     highest = 0.0
     for genes in gene_blocks(cohort.matrix) if SCALES[scale].unit else []:
         block = cohort.matrix.read(genes)
@@ -102,7 +106,7 @@ def contradiction(cohort: Cohort, scale: str) -> Contradiction | None:
             value = stored(block)[negative][0]
             return Contradiction(f"gene {gene!r} is {value:g} in sample {sample!r}", "log")
         highest = np.fmax.reduce(stored(block), axis=None, initial=highest)
-    if scale == "other" or len(values := _some_values(cohort)) < _ENOUGH:
+    if scale == "other" or len(values := _some_values(cohort)) < enough:
         return None
     if scale in ("log", "log_counts"):
         return _against_logarithms(cohort, values)

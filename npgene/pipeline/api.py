@@ -35,6 +35,7 @@ def rank_genes(
     other: Any = None,
     where: Any = None,
     scale: str | None = None,
+    normalise: str | None = None,
     batch: Any = None,
     alpha: float | Sequence[float] = 0.05,
     delta: float = 0.05,
@@ -67,6 +68,8 @@ def rank_genes(
         The samples to use, as ``{"cell_type": "T"}`` of `X.obs`, or True or False for each.
     scale
         What the values are, as in a config. By default they are used as given.
+    normalise
+        For counts: "ratios" (their median; the default for bulk samples) or "library" (CPM).
     batch
         Like `y`. Features are ranked within the batches, so that none wins by following one.
     alpha
@@ -109,7 +112,9 @@ def rank_genes(
     """
     columns = SampleColumns(y, where, subject, batch)
     settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
-    options = Options(columns.contrast(protected, other), settings, genes=GeneOptions(scorer))
+    options = Options(
+        columns.contrast(protected, other), settings, genes=GeneOptions(scorer), normalise=normalise
+    )
     cohort = cohort_from(X, layer, scale, columns.values)
     return _analysis(cohort, options).table(thread_count(threads))
 
@@ -120,6 +125,7 @@ def rank_markers(
     *,
     where: Any = None,
     scale: str | None = None,
+    normalise: str | None = None,
     batch: Any = None,
     alpha: float | Sequence[float] = 0.05,
     delta: float = 0.05,
@@ -140,7 +146,9 @@ def rank_markers(
     """
     columns = SampleColumns(y, where, subject, batch)
     settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
-    options = Options(columns.contrast(each=True), settings, genes=GeneOptions(scorer))
+    options = Options(
+        columns.contrast(each=True), settings, genes=GeneOptions(scorer), normalise=normalise
+    )
     cohort = cohort_from(X, layer, scale, columns.values)
     return _analysis(cohort, options).table(thread_count(threads))
 
@@ -154,6 +162,7 @@ def rank_gene_sets(
     other: Any = None,
     where: Any = None,
     scale: str | None = None,
+    normalise: str | None = None,
     batch: Any = None,
     scorer: Any = "lda",
     min_size: int = 5,
@@ -187,7 +196,9 @@ def rank_gene_sets(
     columns = SampleColumns(y, where, subject, batch)
     settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
     sets = SetOptions(scorer, min_size, max_size, random_sets)
-    options = Options(columns.contrast(protected, other), settings, gene_sets=sets)
+    options = Options(
+        columns.contrast(protected, other), settings, gene_sets=sets, normalise=normalise
+    )
     cohort = cohort_from(X, layer, scale, columns.values)
     return _analysis(cohort, options, gene_sets).table(thread_count(threads))
 
@@ -204,6 +215,7 @@ def rank_and_certify(
     other: Any = None,
     where: Any = None,
     scale: str | None = None,
+    normalise: str | None = None,
     batch: Any = None,
     holdout: Any = "auto",
     top: int = 5,
@@ -267,6 +279,7 @@ def rank_and_certify(
         gene_sets=None if gene_sets is None else sets,
         panel=_panel_options(panel),
         certify=CertifyOptions(top, one_or_more(certify)),
+        normalise=normalise,
     )
     threads = thread_count(threads)
     analysis = _analysis(cohort_from(X, layer, scale, columns.values), options, gene_sets)
@@ -282,6 +295,7 @@ def select_panel(
     other: Any = None,
     where: Any = None,
     scale: str | None = None,
+    normalise: str | None = None,
     batch: Any = None,
     alpha: float | Sequence[float] = 0.05,
     size: int | str = "auto",
@@ -324,6 +338,7 @@ def select_panel(
         columns.contrast(protected, other),
         Settings.of(alpha, seed=seed, max_missing=max_missing),
         panel=PanelOptions.of(size, max_size, include, candidates),
+        normalise=normalise,
     )
     analysis = _analysis(cohort_from(X, layer, scale, columns.values), options)
     return analysis.choose_panels(thread_count(threads))[0].for_new_samples()

@@ -39,6 +39,9 @@ def sample_lines(study: Study) -> list[str]:
             f"batch {row.batch}, {row.role}: {row.protected:,} {classes.protected} and "
             f"{row.other:,} {classes.other}"
         )
+    if "CPM" in study.ranking.unit:
+        size = "the median of ratios" if study.cohort.ratios else "the library size"
+        lines.append(f"counts are normalised by {size}")
     return lines + cautions(study)
 
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from npgene.certify.recalibration import Recalibration, recalibrate
-from npgene.cohort.cohort import Cohort
+from npgene.certify.recalibration import TRAINED, Recalibration, recalibrate
+from npgene.cohort.cohort import Cohort, Note
 from npgene.errors import InputError
 from npgene.io.results import write_tsv
 from npgene.io.source import Source
@@ -51,6 +51,8 @@ def calibrate(
             f"{new.classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate "
             "from the samples that aligned the genes"
         )
+        if step.left_out:
+            print(Note(TRAINED, step.left_out))
         if errors.no_call:
             print(f"No call: {errors.no_call:.1%} of the samples, which are in neither error")
         if not new.beats_guessing:

@@ -32,6 +32,7 @@ def options_from(keys: Mapping[str, Any]) -> Options:
         gene_sets=set_options(keys["gene_sets"]) if "gene_sets" in keys else None,
         panel=_panel_options(keys["panel"]) if keys.get("panel") else None,
         certify=CertifyOptions(keys["top"], keys["certify"]) if "top" in keys else None,
+        normalise=keys.get("normalise"),
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.labels import Labels, column_of
+from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.roles import batch_names, rows_where, unusable
 from npgene.cohort.scales import decoded
 from npgene.cohort.subjects import subjects_of
@@ -23,8 +24,9 @@ MOST_CLASSES = 200
 def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]]:
     """One, or one for `each` label against the rest, or for all but the last of a `priority`."""
     cohort, contrast, settings = decoded(given), options.contrast, options.settings
+    normaliser = Normaliser(cohort, options.normalise)
     if contrast.protected is not None:
-        return [Study(given, cohort, options)], []
+        return [Study(given, normaliser, options)], []
     labels = Labels(column_of(cohort.samples, contrast.column))
     names = labels.select(contrast.priority) if contrast.priority else labels.others()
     if not 2 <= len(names) <= MOST_CLASSES:
@@ -62,7 +64,7 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
         own = replace(contrast, protected=name, other=rest, each=False, priority=())
         with about(f"Class {name!r}"):
             own_options = replace(options, contrast=own, settings=settings)
-            studies.append(Study(given, cohort, own_options, number, drawn))
+            studies.append(Study(given, normaliser, own_options, number, drawn))
     return studies, notes
 
 

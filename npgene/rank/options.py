@@ -6,6 +6,7 @@ from typing import Any
 
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.labels import one_or_more
+from npgene.cohort.normalisation import check_method
 from npgene.errors import check_count
 from npgene.rank.set_plan import SetOptions, check_scorer
 from npgene.rank.settings import Settings
@@ -63,3 +64,7 @@ class Options:
     gene_sets: SetOptions | None = None
     panel: PanelOptions | None = None
     certify: CertifyOptions | None = None
+    normalise: str | None = None  # of counts; None leaves it to them
+
+    def __post_init__(self) -> None:
+        check_method(self.normalise)

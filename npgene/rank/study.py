@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cached_property, partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from npgene.arrays import Bools, Ints
@@ -11,6 +12,7 @@ from npgene.cohort.batches import Adjusted
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.independence import check_copies, check_independent, sign_of_cells
 from npgene.cohort.matrix import dense, gene_blocks
+from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, NEITHER, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
@@ -22,6 +24,7 @@ from npgene.rule.alignment import means_and_sds
 from npgene.rule.model import Model
 from npgene.rule.population import Population
 from npgene.rule.preparation import NewSamples
+from npgene.rule.training import Training, names_of
 
 _MOST_COMPARED = 20_000  # samples, in the search for duplicates; a limit on time
 
@@ -32,16 +35,17 @@ class Study:
     def __init__(
         self,
         given: Cohort,
-        cohort: Cohort,
+        normaliser: Normaliser,
         options: Options,
         number: int | None = None,
         drawn: Bools | None = None,
     ) -> None:
-        """`given` is the cohort as its files have it, and `cohort` the same, `decoded`.
+        """`given` is the cohort as its files have it, and `normaliser` has it `decoded`.
 
         A study among several has a `number`, and a holdout that was `drawn` for them all.
         """
-        self.given, self.cohort, self.options, self.number = given, cohort, options, number
+        self.given, self.options, self.number = given, options, number
+        cohort = normaliser.cohort
         self.contrast, self.settings = options.contrast, options.settings
         holdout, held, draw = self.contrast.holdout, drawn, None
         if holdout and holdout.column:
@@ -49,6 +53,10 @@ class Study:
         elif holdout and drawn is None:
             draw = partial(draw_from_two, holdout, self.settings)
         self.samples = assign(cohort, self.contrast, held, draw, self.settings.seed)
+        # If only the holdout has counts, those of its samples that set no threshold serve.
+        roles, other = self.samples.table["role"], self.samples.table["other"]
+        spare = np.flatnonzero((roles == HOLDOUT) & other)
+        self.cohort = normaliser.fitted_to(np.flatnonzero(roles == RANKING), spare)
 
     @cached_property
     def ranking(self) -> Prepared:
@@ -94,12 +102,15 @@ class Study:
     def model(self, rows: Ints, score: Any) -> Model:
         """Of a score function that was fitted to these genes of the ranking samples."""
         other_class = means_and_sds(self.ranking.samples_by_genes(rows)[self.ranking.units.other])
-        if not self.contrast.holdout:
-            return self.population.model(rows, score, other_class)
-        make = partial(self.population.model, rows, score, other_class, self.changes_platform)
+        moves = bool(self.contrast.holdout) and self.changes_platform
+        make = partial(self.population.model, rows, score, other_class, moves)
         model = make()
         # A rule is for samples like its holdout, even where its own genes have moved there.
-        return model if model.accepts(self.holdout) else make(own_from=self._holdout_population)
+        if self.contrast.holdout and not model.accepts(self.holdout):
+            model = make(own_from=self._holdout_population)
+        genes = np.concatenate([rows, self._ranking_population.steady])
+        training = Training.of(self.given, self.ranking.units.rows, genes, self._training_names)
+        return msgspec.structs.replace(model, training=training)
 
     def check(self) -> Study:
         """Refuse samples whose ranking would be empty or wrong."""
@@ -126,6 +137,10 @@ class Study:
     def _holdout_population(self) -> Population:
         matrix = Prepared(self.cohort, self.samples.specimens(HOLDOUT))
         return Population(matrix, self.contrast, self.samples)
+
+    @cached_property
+    def _training_names(self) -> list[str]:
+        return names_of(self.given, self.ranking.units.rows, self.contrast.subject)
 
     def _cohorts(self, *roles: str) -> set[str]:
         return set(self.cohort.parts_of(self.samples.units(*roles).rows))

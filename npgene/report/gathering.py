@@ -46,6 +46,7 @@ def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
         settings=study.settings,
         classes=study.samples.classes,
         unit=study.holdout.matrix.unit if certificates else study.ranking.unit,
+        ratios=study.cohort.ratios is not None,
         sizes={RANKING: study.ranking.units.sizes, HOLDOUT: study.samples.specimens(HOLDOUT).sizes},
         rankings=[
             _ranking(kind, ranked, first_rows, further_rows)

@@ -13,6 +13,7 @@ from npgene.rule.alignment import Alignment
 from npgene.rule.preparation import NewSamples, Preparation
 from npgene.rule.reference import CentreAndSD, Reference
 from npgene.rule.screening import FEWEST_IN_A_COHORT, Screening, check_namesakes
+from npgene.rule.training import Training
 from npgene.scorers.functions import ScoreFunction
 
 
@@ -31,6 +32,7 @@ class Model(Struct, frozen=True, kw_only=True):
     other_class: list[CentreAndSD] = field(default_factory=list)  # each gene's, to align by
     reference: Reference
     input: Preparation
+    training: Training | None = None  # formats 1 and 2 do not say
 
     def __post_init__(self) -> None:
         n = len(self.genes)

@@ -68,7 +68,7 @@ class Population:
             alignment = Alignment.matching(other_class, values[self.matrix.units.other])
         own, ranges = (own_from or self).described(rows)
         names = self.preparation.names | GeneNames.of(cohort, rows)
-        steady_genes = self._names(self._steady)
+        steady_genes = self._names(self.steady)
         return Model(
             genes=self._names(rows),
             symbols=[] if cohort.symbols is None else cohort.labels(rows),
@@ -90,8 +90,12 @@ class Population:
     @cached_property
     def preparation(self) -> Preparation:
         cohort, contrast, reading = self.matrix.cohort, self._contrast, self.reading
-        library, most_missing, named = {}, 0.0, self._steady
-        if scale_of(reading).counts:
+        library, most_missing, named = {}, 0.0, self.steady
+        ratios = cohort.ratios if scale_of(reading).counts else None
+        if ratios:
+            library = dict(zip(self._names(ratios.rows), ratios.shares.tolist(), strict=True))
+            named = np.union1d(named, ratios.rows)
+        elif scale_of(reading).counts:
             shares = _library_shares(self.matrix)
             library = dict(zip(map(str, cohort.genes), shares, strict=True))
             named = np.arange(len(shares))
@@ -119,6 +123,7 @@ class Population:
             usual_rows=int(usual_rows),
             paired=everyone.paired,
             library=library,
+            normalise="ratios" if ratios else "library",
             most_missing=most_missing,
             names=GeneNames.of(cohort, named),
         )
@@ -144,7 +149,7 @@ class Population:
 
     def shift_of(self, others: Population) -> float:
         """How far a typical gene has moved in other samples, or 0 if they are like these."""
-        values = others._some.samples_by_genes(self._steady)
+        values = others._some.samples_by_genes(self.steady)
         if len(values) < FEWEST_IN_A_COHORT:
             return 0
         shift = self._profile.shift(values)
@@ -167,16 +172,16 @@ class Population:
         return pd.factorize(table["other"])[0]
 
     @cached_property
-    def _steady(self) -> Ints:
+    def steady(self) -> Ints:
         return steady_genes(self._some)
 
     @cached_property
     def _profile(self) -> Profile:
-        values = self._some.samples_by_genes(self._steady)
+        values = self._some.samples_by_genes(self.steady)
         profile = Profile.of(values, self._some.units.other, self._groups)
         if self._further is None:
             return profile
-        return profile.widened(self._further.samples_by_genes(self._steady))
+        return profile.widened(self._further.samples_by_genes(self.steady))
 
     @cached_property
     def _has_zeros(self) -> bool:

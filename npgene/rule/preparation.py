@@ -1,14 +1,15 @@
 """How a rule's input was prepared, so that new samples are prepared in the same way."""
 
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
 
 from npgene.arrays import Floats, Ints
-from npgene.cohort.cohort import Choice, Cohort, Reading
+from npgene.cohort.cohort import Choice, Cohort, RatioReference, Reading
 from npgene.cohort.matrix import gene_blocks, library_sizes, stored
+from npgene.cohort.normalisation import RATIOS, with_size_factors
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.scales import SCALES, contradiction, decoded
 from npgene.cohort.units import Units
@@ -17,6 +18,8 @@ from npgene.rule.names import GeneNames
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 ABSENT_SHARE = 0.01  # of a library. Without that much, log2(CPM) moves by 0.015.
+_ABSENT_RATIOS = 0.5  # of the reference genes, whose median the rest give as well
+_FEWEST_COUNTS, _FEWEST_VALUES = 10, 100  # that show logarithms for what they are
 _FEWEST_SUBJECTS = 10  # whose median number of rows says something of a cohort
 
 
@@ -35,6 +38,7 @@ class Preparation(Struct, frozen=True):
     subject: str | None  # the column of subjects
     library: dict[str, Share]  # for counts: the genes in a library size, and each one's share
     names: GeneNames  # of every gene that the rule looks at
+    normalise: Literal["library", "ratios"] = "library"  # how those give a library its size
     value_column: Choice = None
     merged: bool = False  # some subjects' rows were
     fewest_rows: int = 1  # of a subject: the 2nd percentile
@@ -52,6 +56,10 @@ class Preparation(Struct, frozen=True):
         return Reading(self.scale, self.layer, self.value_column, self.zeros_missing)
 
     @property
+    def unit(self) -> str:
+        return SCALES[self.scale].unit_with(self.normalise == RATIOS)
+
+    @property
     def columns(self) -> list[str]:
         """Those of a sample sheet that a rule looks at."""
         return [name for name in (self.column, self.subject, *self.where) if name]
@@ -65,11 +73,9 @@ class Preparation(Struct, frozen=True):
             f"far fewer rows than the {self.fewest_rows} of the classifier's subjects"
         )
         if self.library:
-            rows = self._library_rows(cohort)
-            cohort = replace(cohort, totals=library_sizes(cohort.matrix, rows[rows >= 0]))
-            per_row = missing_shares(cohort, rows, list(self.library.values()))[units.rows]
-            lacking = np.bincount(units.unit, per_row) / np.bincount(units.unit)
-            allowed = ABSENT_SHARE + self.most_missing
+            sized = self._sized_by_ratios if self.normalise == RATIOS else self._sized_by_totals
+            cohort, per_row, allowed = sized(cohort)
+            lacking = np.bincount(units.unit, per_row[units.rows]) / np.bincount(units.unit)
             if lacking.min() > allowed:
                 raise InputError(
                     f"In every sample, genes that held {lacking.min():.0%} or more of the "
@@ -83,7 +89,10 @@ class Preparation(Struct, frozen=True):
     def objection(self, cohort: Cohort, units: Units) -> str | None:
         """Why a cohort is unlike the rule's own, as far as that shows before it is prepared."""
         # Dividing by the library size could bring logarithms within range.
-        if self.scale in ("counts", "linear") and (found := contradiction(cohort, self.scale)):
+        enough = _FEWEST_COUNTS if self.scale == "counts" else _FEWEST_VALUES
+        if self.scale in ("counts", "linear") and (
+            found := contradiction(cohort, self.scale, enough)
+        ):
             return self.another_scale(found.why)
         rows = np.bincount(units.unit)
         rows = rows[rows > self.fewest_rows / 2]
@@ -101,8 +110,23 @@ class Preparation(Struct, frozen=True):
             "Give values processed as its own cohort's were, or `calibrate` it."
         )
 
-    def _library_rows(self, cohort: Cohort) -> Ints:
-        """The row of each gene of the library, or −1."""
+    def _sized_by_ratios(self, cohort: Cohort) -> tuple[Cohort, Floats, float]:
+        """With its library sizes; how much of the library each row lacks; and how much it may."""
+        rows = self.names.rows(cohort, list(self.library))
+        found = (rows >= 0) & ~cohort.repeated[rows]
+        if found.mean() < 1 - _ABSENT_RATIOS:
+            raise InputError(
+                f"The classifier normalises by {len(rows):,} genes, and needs half of them. The "
+                f"input lacks {listing(np.array(list(self.library))[~found], 3)}. Give the counts "
+                "of all genes, or `calibrate` it."
+            )
+        shares = np.array(list(self.library.values()))
+        cohort = with_size_factors(cohort, RatioReference(rows[found], shares[found]))
+        lacking = missing_shares(cohort, rows[found], [1 / len(rows)] * int(found.sum()))
+        return cohort, lacking + (~found).mean(), _ABSENT_RATIOS + 1e-9
+
+    def _sized_by_totals(self, cohort: Cohort) -> tuple[Cohort, Floats, float]:
+        """The same, where a library's size is its sum."""
         rows = self.names.rows(cohort, list(self.library))
         absent = [gene for gene, row in zip(self.library, rows, strict=True) if row < 0]
         share = sum(self.library[gene] for gene in absent)
@@ -113,7 +137,9 @@ class Preparation(Struct, frozen=True):
                 f"input lacks {listing(worst, 3)}, which held {share:.0%} of the counts. "
                 "Give the counts of all genes."
             )
-        return rows
+        cohort = replace(cohort, totals=library_sizes(cohort.matrix, rows[rows >= 0]))
+        lacking = missing_shares(cohort, rows, list(self.library.values()))
+        return cohort, lacking, ABSENT_SHARE + self.most_missing
 
 
 def missing_shares(cohort: Cohort, rows: Ints, shares: list[float]) -> Floats:

@@ -1,7 +1,7 @@
 """How some genes behave in a rule's own samples, and how far others may depart from that.
 
-The limits were set on public cohorts, so that a study's own new samples keep their calls while those
-of other studies lose them. `benchmarks.screening` judges them.
+The limits were set on public cohorts, so that a study's own new samples keep their calls while
+those of other studies lose them. `benchmarks.screening` judges them.
 """
 
 from typing import Annotated, NamedTuple
@@ -105,6 +105,12 @@ class Profile(Struct, frozen=True):
 
     def z_scores(self, values: Floats) -> Floats:
         return (values - self.centres) / self.sds
+
+    def gaps(self, values: Floats) -> Floats:
+        """How far each gene's mean lies outside those of the groups, in SD; 0 if it is absent."""
+        observed = means(self.z_scores(values), 0)
+        groups = [*self.group_means, [0.0] * len(observed)]
+        return observed - observed.clip(np.min(groups, axis=0), np.max(groups, axis=0))
 
     def off_scale(self, values: Floats) -> Bools:
         """Which of these samples × genes are too far from the rule's own."""

@@ -144,9 +144,16 @@ class Rule:
             counts["samples called by a rule that is not shown to beat guessing"] = called.sum()
         if judged.any():
             performance = self.performance(truth[judged], calls.classes[judged])
+            trained = self._trained(cohort)[units.first_rows] & judged
+            counts["samples trained the rule, so these errors flatter it"] = trained.sum()
             counts["samples in neither class, called but not judged"] = (called & ~judged).sum()
         notes = tuple(Note(what, int(count)) for what, count in counts.items() if count)
         return Prediction(pd.DataFrame(table), performance, cohort.notes + notes)
+
+    def _trained(self, cohort: Cohort) -> Bools:
+        """The rows whose values show that they trained any step."""
+        known = [step.training.same_values(cohort) for step in self.steps if step.training]
+        return np.any(known, axis=0) if known else np.zeros(len(cohort.samples), bool)
 
     def calls(self, scores: Sequence[Scores]) -> Calls:
         """From the first steps' scores. A step that has no score for a sample ends its search."""

@@ -49,21 +49,22 @@ class Screening:
         kept = among & ~self._off_scale & ~self._excluded.any(axis=1)
         if kept.sum() < FEWEST_IN_A_COHORT:
             return None
-        own, shift = self._own[kept], reference.own.shift(self._own[kept])
-        if shift.overall or reference.steady.shift(self._steady[kept]).overall:
-            return self._moved(kept)
-        if shift.outliers.any():
-            return self._in_words(self._names, reference.own, own, shift.outliers)
-        return None
+        own, steady = (
+            reference.own.shift(self._own[kept]),
+            reference.steady.shift(self._steady[kept]),
+        )
+        if own.outliers.any() and not steady.overall:
+            return self._in_words(self._names, reference.own, self._own[kept], own.outliers)
+        return self._moved(kept) if own.overall or steady.overall else None
 
     def _moved(self, among: Bools) -> str:
-        """By a gene that has moved more than most, but not most."""
+        """By an example: a gene that has moved further than three quarters of them."""
         reference = self._reference
         sides = [
             (reference.steady_genes, reference.steady, self._steady[among]),
             (self._names, reference.own, self._own[among]),
         ]
-        gaps = [np.abs(means(profile.z_scores(values), 0)) for _, profile, values in sides]
+        gaps = [np.abs(profile.gaps(values)) for _, profile, values in sides]
         examples = [
             np.quantile(gap[gap > 0], 0.75, method="higher") if gap.any() else 0 for gap in gaps
         ]

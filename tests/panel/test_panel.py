@@ -77,7 +77,9 @@ def test_the_rule_can_be_computed_by_hand_from_the_members(scale):
         if scale == "log"
         else (2**X).round()
     )
-    result = rank_and_certify(X, y, **OPTIONS, scale=scale)
+    result = rank_and_certify(
+        X, y, **OPTIONS, scale=scale, normalise="library" if scale == "counts" else None
+    )
     row, members = result.certified.iloc[0], result.panel.members.set_index("gene")
     values = X if scale == "log" else np.log2(X.div(X.sum(axis=1), axis=0) * 1e6 + 1)
     clipped = values[members.index].clip(members["low"], members["high"], axis=1)

@@ -106,7 +106,7 @@ def test_a_moved_rule_holds_alpha_and_keeps_its_power():
 def test_calibrating_names_the_number_that_it_needs():
     rule, (X, y) = npgene.rank_and_certify(*logs(), **OPTIONS).recommended(), logs(20, seed=1)
     with pytest.raises(InputError, match=r"needs 29 'Tumour' samples .* there are 20"):
-        npgene.calibrate(rule, X, y)
+        npgene.calibrate(rule, X, y, shared_subjects=False)
     moved = npgene.calibrate(
         rule,
         (2**X).round(),
@@ -114,6 +114,7 @@ def test_calibrating_names_the_number_that_it_needs():
         protected=1,
         scale="counts",
         alpha=0.2,
+        shared_subjects=False,
     )
     assert (
         npgene.predict(
@@ -166,7 +167,7 @@ def test_a_cascade_is_calibrated_whole():
 def test_a_moved_genes_rule_is_worded_in_the_new_platforms_values():
     rule = npgene.rank_and_certify(*logs(), **OPTIONS, panel=False).recommended()
     X, y = logs(seed=1)
-    moved = npgene.calibrate(rule, 3 * X + 20, y)
+    moved = npgene.calibrate(rule, 3 * X + 20, y, shared_subjects=False)
     cut = float(moved.rule.removeprefix("Tumour when g0 ≥ "))
     calls = moved.predict(3 * X + 20).calls["call"]
     assert (calls == "Tumour").tolist() == (3 * X["g0"] + 20 >= cut).tolist()

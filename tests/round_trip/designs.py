@@ -12,10 +12,11 @@ from scipy import sparse
 
 OPTIONS = {
     "scale": ["counts", "log_counts", "linear", "intensities", "log", "other"],
+    "normalise": ["default", "library"],
     "layout": ["table", "samples in rows", "h5ad", "layer", "folder", "value column"],
     "subject": ["none", "replicates", "pairs"],
     "batch": ["none", "plate"],
-    "cohorts": ["one", "two"],
+    "cohorts": ["one", "two", "two with the same names"],
     "where": ["none", "labels", "bounds"],
     "values": ["complete", "missing", "a wild sample"],
     "holdout": ["auto", "fraction", "column", "cohort"],
@@ -44,6 +45,9 @@ SUBJECTS = 60  # in each class
 
 
 def possible(design):
+    counts = design.get("scale", "counts") in ("counts", "log_counts")
+    if design.get("normalise") == "library" and not counts:
+        return False
     return not (design.get("holdout") == "cohort" and design.get("cohorts") == "one")
 
 
@@ -90,9 +94,11 @@ def draw(design, seed):
             "site": rng.choice(["A", "B", "C"], len(grade), p=[0.5, 0.4, 0.1]),
             "age": rng.integers(30, 80, len(grade)),
             "phase": np.where(patient % 4 < 2, "early", "late"),
-            "study": np.where((patient % 2 == 1) & (design["cohorts"] == "two"), "b", "a"),
+            "study": np.where((patient % 2 == 1) & (design["cohorts"] != "one"), "b", "a"),
         }
     )
+    if design["cohorts"] == "two with the same names":
+        sheet["person"] = [f"p{each // 2}" for each in patient]
     logs = np.linspace(5, 13, len(GENES)) + rng.normal(0, 0.6, (len(grade), len(GENES)))
     logs[:, :4] += 0.9 * (grade == 3)[:, None]
     logs[:, 4:8] += 0.9 * (grade == 2)[:, None]
@@ -160,9 +166,13 @@ def write(folder, design, values, sheet):
 def config_of(design, sources):
     """`sources` has the keys of each cohort."""
     contrast = CONTRASTS[design["contrast"]] | {"where": WHERE[design["where"]]}
-    config = {"cohorts": sources} if design["cohorts"] == "two" else dict(sources["a"])
+    config = {"cohorts": sources} if design["cohorts"] != "one" else dict(sources["a"])
     config |= {"contrasts": {"c": contrast}, "holdout": HOLDOUTS[design["holdout"]]}
     config |= {"alpha": 0.3, "top": 1, "panel": {"max_size": 4}, "permutations": 0}
+    if design["normalise"] != "default":
+        config["normalise"] = design["normalise"]
+    if design["cohorts"] == "two with the same names":
+        config["shared_subjects"] = False
     if design["subject"] != "none":
         config["subject"] = "person"
     if design["batch"] != "none":

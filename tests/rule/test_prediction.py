@@ -88,7 +88,9 @@ def test_where_keeps_its_meaning_on_new_samples_and_through_calibration():
 
     data = labelled(*cohort(), site=["A", "B"] * 80, age=[40, 55, 60, 70] * 40)
     rule = best(data, "tissue", where={"site": ["A", "B"], "age": {"at_least": 50}})
-    moved = calibrate(rule, labelled(*cohort(seed=1), site="A", age=60), "tissue")
+    moved = calibrate(
+        rule, labelled(*cohort(seed=1), site="A", age=60), "tissue", shared_subjects=False
+    )
     new = labelled(*cohort(2, 2), site=list("BBBC"), age=[49, 56, 83, 60])
     for each in (rule, moved):
         assert each.predict(new).calls["sample"].tolist() == ["s1", "s2"]
@@ -135,7 +137,7 @@ def test_another_scale_is_refused(samples):
 
 def test_absent_genes_are_refused():
     X, y = cohort()
-    classifier = best(X, y, scale="counts")
+    classifier = best(X, y, scale="counts", normalise="library")
     with pytest.raises(InputError, match=f"lacks '{classifier.feature}'"):
         predict(classifier, X.drop(columns=classifier.feature))
     with pytest.raises(InputError, match=r"lacks 'g29', which held 1.% of the counts"):

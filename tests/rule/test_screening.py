@@ -65,7 +65,7 @@ def test_the_scale_is_that_of_the_holdout(caplog):
 def test_missing_values_count_against_the_library_as_absent_genes_do():
     X, y = logs()
     counts = (2**X).round()
-    classifier = rule(counts, y, scale="counts")
+    classifier = rule(counts, y, scale="counts", normalise="library")
     counts.iloc[0, -10:] = np.nan
     assert predict(classifier, counts).calls["reason"].dropna().to_dict() == {
         0: "missing values in much of the library"
@@ -102,9 +102,9 @@ def test_a_cohort_is_judged_by_what_its_size_can_show(classifier):
     X = logs(300, seed=1)[0]
     for some in (X, X[:300], X[300:], X[295:305], X + 0.1):
         assert predict(classifier, some).calls["call"].notna().mean() > 0.99
-    uneven = X + np.random.default_rng(0).choice([-0.6, 0.6], 60)
+    uneven = X + np.random.default_rng(0).choice([-0.45, 0.45], 60)
     assert predict(classifier, uneven[:5]).calls["call"].notna().all()
-    with pytest.raises(InputError, match="another scale.*`calibrate`"):
+    with pytest.raises(InputError, match=r"another scale.*`calibrate`"):
         predict(classifier, uneven)
 
 

@@ -127,6 +127,8 @@ properties:
       fraction: *probability
       column: *column
       value: *class
+  normalise:
+    enum: [ratios, library]
   subject: *column
   shared_subjects:
     description: true if a name that is in two cohorts is one person, and else false
