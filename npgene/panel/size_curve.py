@@ -14,6 +14,9 @@ _BANDWIDTH = 0.5
 # A larger panel's bonus, in standard errors of the separation per e-fold of the size. On real
 # cohorts, genes whose gain the folds cannot see still help.
 _SIZE_BONUS = 0.4
+# Until the best separation is so many standard errors, the folds show no signal. Noise passes
+# that in about one cohort of fifteen, since the folds' scores are not independent.
+_SIGNAL = 2.5
 # At this separation no cohort shows an error, so more genes cannot help.
 _FULL_SEPARATION = 6
 
@@ -39,7 +42,7 @@ def size_curve(scores: Floats, other: Bools, alphas: tuple[float, ...]) -> SizeC
 
 
 def best_size(scores: Floats, other: Bools, sizes: Ints) -> int:
-    """The smallest size whose scores part the classes as well as any.
+    """The size whose scores part the classes best, or the smallest if none beats chance.
 
     That is judged on a kernel-smoothed curve of Cohen's d, since the errors are too noisy.
     """
@@ -52,5 +55,7 @@ def best_size(scores: Floats, other: Bools, sizes: Ints) -> int:
     smoothed = kernel @ d / kernel.sum(axis=1)
 
     standard_error = np.sqrt(1 / len(others) + 1 / len(protected))
+    if smoothed.max() < _SIGNAL * standard_error:
+        return int(sizes[0])
     merit = smoothed + _SIZE_BONUS * standard_error * np.log(sizes)
     return int(sizes[ties.first_largest(np.minimum(merit, _FULL_SEPARATION))])

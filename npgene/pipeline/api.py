@@ -316,7 +316,8 @@ def select_panel(
     Parameters
     ----------
     size
-        How many genes, or "auto" for the fewest whose error is within noise of the best.
+        How many genes, or "auto" for as many as help in cross-validation. Where the curve is
+        flat it takes more, and where no size beats chance it takes one.
     max_size
         The most that "auto" takes, and the end of the size curve.
     include

@@ -27,7 +27,7 @@ def predict(file: Path, source: Source, labelling: Labelling, force: bool) -> No
         print(note, file=sys.stderr)
     if prediction.performance:
         print(prediction.performance, file=sys.stderr)
-    elif source.samples:
+    elif source.samples and prediction.calls["call"].notna().any():
         print("To judge these calls, name the sheet's labels with --column.", file=sys.stderr)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from scipy import sparse
+from scipy import sparse, stats
 
 from npgene import (
     InputError,
@@ -157,3 +157,19 @@ def test_a_panel_scores_only_what_predict_would_call():
         panel.score(2**X)
     X.iloc[0] = 2 ** X.iloc[0]
     assert np.isnan(panel.score(X)).tolist() == [True] + [False] * 239
+
+
+def test_pure_noise_gives_a_panel_of_one_gene():
+    noise = (np.random.default_rng(seed).normal(size=(100, 300)) for seed in range(20))
+    sizes = [len(select_panel(X, np.arange(100) % 2, protected=0, alpha=0.1).genes) for X in noise]
+    assert sizes.count(1) >= 17
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_panel_of_a_few_correlated_genes_in_many_samples_has_a_true_curve(seed):
+    rng, y = np.random.default_rng(seed), np.arange(700) % 2
+    X = rng.normal(size=(700, 3)) + rng.normal(size=(700, 1)) + 4 * y[:, None]
+    panel = select_panel(X, y, protected=0, alpha=0.1)
+    exact = stats.norm.cdf(stats.norm.isf(0.1) - 4 / np.sqrt(1 + 1 / 3))
+    assert (panel.members["weight"] > 0).all()
+    assert panel.curve["expected_type2_error"].iloc[-1] == pytest.approx(exact, abs=0.02)
