@@ -42,6 +42,8 @@ bench-accuracy: .venv/installed
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.guarantee
 	$(BIN)/python -m benchmarks.designs
+	$(BIN)/python -m benchmarks.combined
+	$(BIN)/python -m benchmarks.screening
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import npgene
-from benchmarks import designs
+from benchmarks import combined, designs
 from npgene import InputError
 from npgene.cohort.batches import Adjusted
 from npgene.cohort.in_memory import cohort_from
@@ -136,6 +136,11 @@ def test_markers_are_each_labels_own_ranking():
 
 def test_the_cascade_understates_no_class_more_often_than_alpha():
     assert within(pd.DataFrame(designs.cascades(seed) for seed in range(40)), "α is broken", 0.05)
+
+
+def test_alpha_holds_with_subjects_batches_and_cohorts_together():
+    runs = pd.DataFrame(combined.one_cohort(seed) for seed in range(10))
+    assert within(runs, "any rule breaks α", 0.05) and 0.02 < runs["type I error"].mean() < 0.08
 
 
 def test_a_cascade_is_one_classifier_with_a_full_confusion_matrix(tmp_path):
