@@ -34,6 +34,9 @@ holdout: auto             # or {fraction: 0.5}, or {column: cohort, value: valid
 # Where one donor gives several rows: cells, replicates, or tumour and normal.
 # subject: patient
 
+# Bulk counts are normalised by the median of ratios. For plain CPM:
+# normalise: library
+
 # Where samples come from several sites, plates or studies.
 # batch: site
 

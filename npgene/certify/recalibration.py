@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from npgene.arrays import Bools
+from npgene.arrays import Bools, Floats
 from npgene.certify.threshold import Calibrated, HeldOut, Level, Naming, set_threshold
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.contrast import Contrast
@@ -92,10 +92,10 @@ def _recalibrate(
     cohort = Normaliser(cohort, options.normalise).fitted_to(units.rows[units.other[units.unit]])
     population = Population(Prepared(cohort, units), contrast, samples)
     check_copies(population.matrix)
+    rows = old.rows_in(given, choosing=True)
+    _check_measured(old, population.matrix.samples_by_genes(rows))
     can_align = bool(old.other_class)  # format 1 has nothing to align by
-    model = population.model(
-        old.rows_in(given, choosing=True), old.score, old.other_class, can_align
-    )
+    model = population.model(rows, old.score, old.other_class, can_align)
     # The rule is still for the samples that it was for, whichever of them this cohort has.
     where = old.input.where | {name: model.input.where[name] for name in labelling.where}
     symbols, names = model.symbols or old.symbols, model.input.names
@@ -131,6 +131,20 @@ def _trained(
     if shared:
         trained |= np.isin(subjects, subjects[by_name])
     return trained & used
+
+
+def _check_measured(old: Classifier, values: Floats) -> None:
+    """Refuse a gene that these samples × genes have in name only."""
+    for name, each, gene in zip(
+        old.symbols or old.genes, old.reference.ranges, values.T, strict=True
+    ):
+        present = gene[~np.isnan(gene)]
+        if not len(present) or each.rules_out_ties(present):
+            what = f"is {present[0]:.4g}" if len(present) else "is missing"
+            raise InputError(
+                f"{name!r} {what} in every sample, so this platform does not measure it. Make a "
+                "rule without it, with `panel.candidates`."
+            )
 
 
 def _check_size(old: Classifier, level: Level, n: int, left_out: int) -> None:

@@ -5,8 +5,8 @@ from numbers import Real
 from typing import Any
 
 from npgene.cohort.contrast import Contrast, Holdout
+from npgene.cohort.independence import INDEPENDENT
 from npgene.cohort.labels import one_or_more
-from npgene.cohort.subjects import INDEPENDENT
 from npgene.errors import InputError
 
 _RESERVED = ("subject", "holdout", "where", "batch")

@@ -14,11 +14,13 @@ from npgene.cohort.prepared import Prepared
 from npgene.cohort.units import Units
 from npgene.errors import InputError
 
+INDEPENDENT = "none"  # as `subject`, says that no two rows share one
 # Headings of a column that says whose each sample is.
 DONOR = re.compile(
-    r"(tcga_|bcr_)?(donor|patient|subject|individual|participant|person|mouse|animal)"
-    r"([_. -]?(id|identifier|no\.?|nr|num|number|code|barcode|name))?"
-    r"|case[_. -]?(submitter_)?id|(pat|subj|pt)[_. -]?id|orig\.ident",
+    r"(_|tcga_|bcr_|characteristics ?\[)?"
+    r"(donor|patient|subject|individual|participant|person|mouse|animal)"
+    r"([_. -]?(id|uuid|identifier|no\.?|nr|num|number|code|barcode|name))?(\]|[:.]ch\d)?"
+    r"|case[_. -]?(submitter_)?id|(pat|u?subj|pt)[_. -]?id|orig\.ident",
     re.IGNORECASE,
 )
 _CELL = re.compile(r"[ACGT]{12}|^(?i:cell)[-_ ]?\d")
@@ -27,9 +29,10 @@ _NEIGHBOURS = 6  # on either side, among which a sample's copy is looked for
 
 def check_independent(cohort: Cohort, contrast: Contrast, units: Units) -> None:
     """Refuse rows that are plainly of one person, unless `subject` has settled that."""
-    if contrast.subject:
+    subject = contrast.subject
+    if subject and (subject.casefold() == INDEPENDENT or DONOR.fullmatch(subject)):
         return
-    if why := sign_of_cells(cohort):
+    if not subject and (why := sign_of_cells(cohort)):
         raise InputError(
             f"The rows look like cells or other repeats of a few donors: {why}. Those are not "
             "independent, so certifying or a q-value needs `subject`: the donor's column, or "
@@ -38,7 +41,9 @@ def check_independent(cohort: Cohort, contrast: Contrast, units: Units) -> None:
     samples = cohort.samples.iloc[units.rows]
     columns = {repr(name): samples[name] for name in samples if DONOR.fullmatch(str(name))}
     columns.pop(repr(contrast.column), None)  # as in "patient" against "control"
-    if samples.index.inferred_type == "string" and not samples.index.is_unique:
+    if subject:  # which names specimens, and so needs only to keep each patient together
+        columns.pop("'orig.ident'", None)  # that may be the project
+    elif samples.index.inferred_type == "string" and not samples.index.is_unique:
         columns["sample name"] = samples.index.to_series()
     apart = cohort.parts and contrast.shared_subjects is False
     for what, column in columns.items():
@@ -54,6 +59,15 @@ def check_independent(cohort: Cohort, contrast: Contrast, units: Units) -> None:
                 "samples are not independent, so certifying or a q-value needs `subject`: that "
                 "column, or `none` to say that the rows are independent."
             )
+
+
+def patient_names(samples: pd.DataFrame) -> np.ndarray:
+    """Each row's, from the first column of patients that has one for it; "" if none has."""
+    names = np.full(len(samples), "", object)
+    for heading in samples:
+        if DONOR.fullmatch(str(heading)) and heading != "orig.ident":
+            names = np.where((names == "") & ~is_blank(samples[heading]), samples[heading], names)
+    return names
 
 
 def sign_of_cells(cohort: Cohort) -> str | None:

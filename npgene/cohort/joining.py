@@ -27,6 +27,8 @@ def shared_genes(cohorts: Mapping[str, Cohort]) -> SharedGenes:
     first = next(iter(cohorts.values()))
     choices = [first.genes] if first.aliases is None else [first.genes, first.aliases]
     matches = [_in_all(names, list(cohorts.values())) for names in choices]
+    if len(matches) > 1 and _symbols_differ(list(cohorts.values()), matches[0][1]):
+        del matches[0]
     names, rows = max(matches, key=lambda match: len(match[0]))
     if names.empty:
         examples = "; ".join(f"{name} has {listing(c.genes[:2])}" for name, c in cohorts.items())
@@ -88,6 +90,17 @@ def _in_all(names: pd.Index, cohorts: list[Cohort]) -> tuple[pd.Index, Ints]:
         rows.append(by_list[key])
     kept = np.all([(own >= 0) & ~pd.Index(own).duplicated(keep=False) for own in rows], axis=0)
     return pd.Index(distinct, dtype=str)[kept], np.array(rows)[:, kept]
+
+
+def _symbols_differ(cohorts: list[Cohort], rows: Ints) -> bool:
+    """Whether rows of one identifier are mostly other genes, as where platforms number theirs."""
+    pairs = zip(cohorts, rows, strict=True)
+    symbols = [c.symbols[own].str.casefold() for c, own in pairs if c.symbols is not None]
+    for other in symbols[1:]:
+        named = (symbols[0] != "") & (other != "")
+        if (symbols[0] != other)[named].sum() > named.sum() / 2:
+            return True
+    return False
 
 
 def _share_an_alias(cohort: Cohort, names: pd.Index, rows: Ints) -> Bools:

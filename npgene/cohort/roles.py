@@ -130,6 +130,8 @@ def assign(
 
     # Bounds cut a measurement, whose values are no kinds of tissue.
     tissues = is_other.astype(np.int64) if classes.bounds else pd.factorize(labels.values)[0]
+    if cohort.parts:  # a rule is given one cohort's file at a time
+        tissues = tissues * len(cohort.parts) + pd.factorize(cohort.samples["cohort"])[0]
     calibrating = np.flatnonzero((roles == HOLDOUT) & is_protected)
     roles[_further_specimens(calibrating, subjects, tissues, seed)] = SECOND_SPECIMEN
 

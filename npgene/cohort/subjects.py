@@ -6,10 +6,9 @@ import pandas as pd
 from npgene.arrays import Bools, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Contrast
-from npgene.cohort.labels import column_of, is_blank
+from npgene.cohort.independence import INDEPENDENT, patient_names
+from npgene.cohort.labels import column_of, has_column, is_blank
 from npgene.errors import InputError, listing
-
-INDEPENDENT = "none"  # as `subject`, says that no two rows share one
 
 
 def subject_column(subject: str | None) -> str | None:
@@ -38,14 +37,19 @@ def subjects_of(cohort: Cohort, contrast: Contrast) -> tuple[Ints, Bools]:
         return subject_numbers(cohort.samples, contrast.subject)
     origin = cohort.samples["cohort"].to_numpy()
     numbers, unknown = np.zeros(len(origin), np.int64), np.zeros(len(origin), bool)
-    for name in cohort.parts:
+    column = subject_column(contrast.subject)
+    for name, part in cohort.parts.items():
+        if column and not has_column(part.samples, column):
+            raise InputError(f"The cohort {name!r} has no column {column!r}, which is `subject`.")
         own = origin == name
         within, unknown[own] = subject_numbers(cohort.samples[own], contrast.subject)
         numbers[own] = numbers.max() + 1 + within
 
-    # The subjects' names decide. Where none is shared, a sample's may still be.
-    candidates = [np.concatenate([part.samples.index for part in cohort.parts.values()])]
-    if column := subject_column(contrast.subject):
+    # The subjects' names decide. Where none is shared, a patient's or a sample's may still be.
+    own_names = np.concatenate([part.samples.index for part in cohort.parts.values()])
+    patients = patient_names(cohort.samples)
+    candidates = [np.where(patients == "", own_names, patients), own_names]
+    if column:
         candidates.insert(0, np.where(unknown, "", column_of(cohort.samples, column)))
     for names in candidates:
         keys = comparable(names)

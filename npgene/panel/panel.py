@@ -87,7 +87,7 @@ class Panels(Kind):
 
     def for_new_samples(self) -> Panel:
         panel = self.panel
-        model = self.study.model(self.rows("panel"), panel.function)
+        model = self.study.model_of_rows(self.rows("panel"), panel.function)
         return Panel(panel.members, panel.curve, panel.most_missing, model)
 
     @property

@@ -16,6 +16,7 @@ from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, NEITHER, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
+from npgene.cohort.units import Units
 from npgene.errors import InputError
 from npgene.rank.holdout import draw_from_two
 from npgene.rank.measured import STATUS_TEXTS, Status, gene_statuses
@@ -111,6 +112,17 @@ class Study:
         genes = np.concatenate([rows, self._ranking_population.steady])
         training = Training.of(self.given, self.ranking.units.rows, genes, self._training_names)
         return msgspec.structs.replace(model, training=training)
+
+    def model_of_rows(self, rows: Ints, score: Any) -> Model:
+        """The same for scoring each row by itself, where the study's samples merge several."""
+        units = self.population.matrix.units
+        if not units.merges:
+            return self.population.model(rows, score, [])
+        other = self.samples.table["other"].to_numpy()
+        matrix = Prepared(self.cohort, Units.of(units.rows, other, np.arange(len(other))))
+        model = Population(matrix, self.contrast, self.samples).model(rows, score, [])
+        single_rows = msgspec.structs.replace(model.input, fewest_rows=1, usual_rows=1)
+        return msgspec.structs.replace(model, input=single_rows)
 
     def check(self) -> Study:
         """Refuse samples whose ranking would be empty or wrong."""

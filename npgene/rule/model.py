@@ -16,6 +16,9 @@ from npgene.rule.screening import FEWEST_IN_A_COHORT, Screening, check_namesakes
 from npgene.rule.training import Training
 from npgene.scorers.functions import ScoreFunction
 
+# Of a cohort, for a cascade's later step to judge it. Fewer may be what an earlier step missed.
+_LEAST_JUDGED = 0.4
+
 
 class Scores(NamedTuple):
     values: Floats  # per sample; higher for the other class, or NaN
@@ -57,7 +60,7 @@ class Model(Struct, frozen=True, kw_only=True):
         samples = self.input.prepare(cohort, units)
         check_namesakes(self.reference, self.input.names, samples.matrix, rows)
         values, screening = self._screen(samples)
-        if among is None or among.sum() >= FEWEST_IN_A_COHORT:
+        if among is None or (among.sum() >= FEWEST_IN_A_COHORT and among.mean() > _LEAST_JUDGED):
             judged = (samples.reasons == "") & (True if among is None else among)
             if not objection and (why := screening.objection(judged)):
                 objection = self.input.another_scale(why)

@@ -11,6 +11,7 @@ import pandas as pd
 from npgene.arrays import Ints
 from npgene.cohort.cohort import Choice, Reading
 from npgene.cohort.contrast import Contrast
+from npgene.cohort.independence import look_like_cells
 from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.matrix import dense, gene_blocks, zero_filled
 from npgene.cohort.names import namesakes
@@ -83,9 +84,10 @@ class Population:
         values, other = self._some.samples_by_genes(rows), self._some.units.other
         profile = Profile.of(values, other, self._groups)
         genes = zip(values.T, profile.centres, profile.sds, strict=True)
-        return profile, [
-            GeneRange.of(gene, other, centre, sd, self._has_zeros) for gene, centre, sd in genes
-        ]
+        ranges = [GeneRange.of(x, other, centre, sd, self._has_zeros) for x, centre, sd in genes]
+        if self._has_dropouts:
+            ranges = [msgspec.structs.replace(each, low=min(each.low, 0)) for each in ranges]
+        return profile, ranges
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -108,7 +110,8 @@ class Population:
             else:
                 where[name] = Labels(column_of(cohort.samples, name)).select(wanted)
         everyone = self._samples.specimens(RANKING, HOLDOUT, *UNRANKABLE)
-        rows = np.bincount(self.matrix.units.unit)
+        held = self._samples.specimens(HOLDOUT)  # a threshold is for subjects as noisy as these
+        rows = np.bincount(held.unit if len(held.rows) else self.matrix.units.unit)
         fewest_rows, usual_rows = np.quantile(rows, [0.02, 0.25], method="lower")
         return Preparation(
             scale=reading.scale or "other",
@@ -182,6 +185,12 @@ class Population:
         if self._further is None:
             return profile
         return profile.widened(self._further.samples_by_genes(self.steady))
+
+    @cached_property
+    def _has_dropouts(self) -> bool:
+        """Whether any gene may be 0, however high it usually is."""
+        parts = self.matrix.cohort.parts_of(self.matrix.units.rows).values()
+        return not self.matrix.units.merges and any(map(look_like_cells, parts))
 
     @cached_property
     def _has_zeros(self) -> bool:

@@ -67,7 +67,9 @@ class Profile(Struct, frozen=True):
 
         def high(figures: Floats) -> float:
             classes = [figures[rows] for rows in (~other, other) if rows.any()]
-            return max(float(np.quantile(each, _HIGH)) for each in classes)
+            by_class = [np.quantile(each, _HIGH) for each in classes]
+            by_group = np.bincount(groups, figures) / np.bincount(groups)  # however small
+            return float(np.max([*by_class, *by_group]))
 
         usual = float(np.median(distances))
         sizes = np.bincount(groups)

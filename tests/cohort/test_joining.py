@@ -1,10 +1,13 @@
 """Joined cohorts lose nothing that one file has."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 
 from npgene import InputError
+from npgene.cohort.in_memory import cohort_from
+from npgene.cohort.joining import shared_genes
 from npgene.cohort.matrix import dense
 from npgene.pipeline.outcome import Outcome
 from tests.cohorts import analysis_of, cohort, logs
@@ -49,3 +52,13 @@ def test_a_subjects_counts_are_summed_beside_a_cohort_of_another_scale(tmp_path)
     sums = X.groupby([a["who"], a["tissue"]], sort=False).sum()
     expected = np.log2(1e6 * sums.div(sums.sum(axis=1), axis=0) + 1)
     np.testing.assert_allclose(study.ranking.read(slice(0, 30)).T, np.vstack([expected, Z]))
+
+
+def test_platforms_that_number_their_probes_are_joined_by_symbol():
+    def platform(order):
+        X = logs()[0].iloc[:, order]
+        var = pd.DataFrame({"symbol": X.columns}, [str(i) for i in range(60)])
+        return cohort_from(anndata.AnnData(X.to_numpy(), var=var), None, "log", {})
+
+    shared = shared_genes({"a": platform(slice(None)), "b": platform(slice(None, None, -1))})
+    assert shared.names[0] == "g0" and shared.rows[:, 0].tolist() == [0, 59]

@@ -36,7 +36,8 @@ def test_a_name_in_two_cohorts_needs_shared_subjects(tmp_path, cohorts, keys):
     assert apart.studies[0].ranking.units.sizes == (40, 40)
     assert one.studies[0].ranking.units.sizes == (20, 20)
     roles = one.samples["role"].tolist()
-    assert roles[:80] == roles[80:]
+    assert [role == "ranking" for role in roles[:80]] == [role == "ranking" for role in roles[80:]]
+    assert not one.studies[0].holdout.matrix.units.merges
 
 
 def test_the_same_people_on_another_platform_cannot_be_the_holdout(tmp_path):
@@ -47,21 +48,26 @@ def test_the_same_people_on_another_platform_cannot_be_the_holdout(tmp_path):
 
 def test_patients_who_are_merely_numbered_alike_need_no_subject(tmp_path):
     cohorts = two_cohorts("b{}".format, patient=range(80))
-    with pytest.raises(InputError, match="same 'patient'"):
+    with pytest.raises(InputError, match="Say `shared_subjects: true`"):
         analysis_of(tmp_path, cohorts, holdout="auto")
     assert analysis_of(tmp_path, cohorts, holdout="auto", shared_subjects=False).studies
 
 
-@pytest.mark.parametrize("heading", ["patient", "Patient ID", "case_id", "tcga_patient"])
+@pytest.mark.parametrize(
+    "heading", ["patient", "Patient ID", "case_id", "_PATIENT", "patient id:ch1"]
+)
 @pytest.mark.parametrize("twin", [1, 100])  # in the same class, and in the other
 def test_one_repeated_patient_needs_subject_before_a_guarantee_or_a_q_value(heading, twin):
     X, y = logs()
     who = np.where(np.arange(140) == twin, 0, np.arange(140))
-    data = anndata.AnnData(X.to_numpy(), pd.DataFrame({"tissue": y, heading: who}))
+    data = anndata.AnnData(
+        X.to_numpy(), pd.DataFrame({"tissue": y, heading: who, "specimen": y.index})
+    )
     rule = npgene.rank_and_certify(data, "tissue", **OPTIONS, subject=heading).recommended()
     assert len(npgene.rank_genes(data, "tissue", **OPTIONS)) == 60
     for refused in (
         lambda: npgene.rank_and_certify(data, "tissue", **OPTIONS),
+        lambda: npgene.rank_and_certify(data, "tissue", **OPTIONS, subject="specimen"),
         lambda: npgene.rank_genes(data, "tissue", **OPTIONS, permutations=1),
     ):
         with pytest.raises(InputError, match=f"same {heading!r}, such as '0'"):
@@ -75,3 +81,15 @@ def test_a_sample_name_that_repeats_is_one_person_too():
     X, y = logs()
     with pytest.raises(InputError, match="same sample name, such as 's0'"):
         npgene.rank_and_certify(X.rename({"s1": "s0"}), y.to_numpy(), **OPTIONS)
+
+
+@pytest.mark.parametrize("heading", ["patient_id", None])
+def test_one_patient_is_found_under_another_heading_or_as_a_samples_name(tmp_path, heading):
+    cohorts = two_cohorts("b{}".format)
+    cohorts["b"][1]["patient"] = cohorts["a"][1].index.str.upper()
+    if heading:
+        cohorts["a"][1][heading] = cohorts["a"][1].index
+    with pytest.raises(InputError, match="Say `shared_subjects: true`"):
+        analysis_of(tmp_path, cohorts, subject="none")
+    with pytest.raises(InputError, match="cohort 'a' has no column 'patient'"):
+        analysis_of(tmp_path, cohorts, subject="patient")

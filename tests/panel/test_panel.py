@@ -173,3 +173,8 @@ def test_a_panel_of_a_few_correlated_genes_in_many_samples_has_a_true_curve(seed
     exact = stats.norm.cdf(stats.norm.isf(0.1) - 4 / np.sqrt(1 + 1 / 3))
     assert (panel.members["weight"] > 0).all()
     assert panel.curve["expected_type2_error"].iloc[-1] == pytest.approx(exact, abs=0.02)
+
+
+def test_a_panel_of_merged_subjects_scores_each_row():
+    X, y = cohort()
+    assert np.isfinite(select_panel(X, y, **OPTIONS, subject=np.arange(240) // 3).score(X)).all()

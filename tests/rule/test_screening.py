@@ -168,6 +168,11 @@ def test_a_rule_for_merged_rows_calls_no_subject_with_far_fewer():
     assert list(reasons.index) == [0, 1] and "far fewer rows" in reasons[0]
     assert predict(merged, X, subject="none").calls["call"].isna().all()
 
+    X, y, who = replicated(np.tile([1, 4], 70), 0)
+    for held, called in ((who % 2 == 1, 0), (who % 2 == 0, 1)):
+        single = predict(rule(X, y, subject=who, holdout=held), X[who % 2 == 0], subject="none")
+        assert single.calls["call"].notna().mean() == called
+
     X, y, who = replicated(np.r_[[1] * 10, [4] * 130], 0)
     with pytest.raises(InputError, match="merged from 4 rows or more"):
         predict(rule(X, y, subject=who), logs(seed=1)[0], subject="none")
