@@ -2,7 +2,8 @@
 
 The teacher is a kernel ridge regression of the class on all shortlisted genes, and the student a
 ridge regression of the teacher's scores on a few. That does better than choosing genes against the
-labels, whose noise the teacher has averaged out.
+labels, whose noise the teacher has averaged out. As in factor analysis, the student takes genes to
+covary only through the cohort's main factors, so that chance correlations count less.
 
 `Z` is always samples × genes, winsorised and standardised, with 0 where missing. It is float64,
 since in float32 the BLAS kernel would decide between genes that are nearly as good.
@@ -15,30 +16,27 @@ import scipy  # loads `linalg` on first use
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.stats import ties
-from npgene.stats.ridge import kernel_ridge, whiten
+from npgene.stats.ridge import kernel_ridge, ridge_fit
 
 # These are empirical. `benchmarks.cohorts` judges them by the panels' error on new samples.
 # In the teacher, a gene is weighted by this power of its correlation with the class.
 _RELEVANCE_POWER = 0.4
 # The teacher's penalty, on a kernel whose diagonal averages 1.
-_TEACHER_PENALTY = 0.5
+_TEACHER_PENALTY = 0.3
 # The share of a soft target that is the leave-one-out prediction, which the sample's own label
 # cannot sway. The rest is the fitted value.
 _LEAVE_ONE_OUT_SHARE = 0.3
 # So many principal components are the cohort's main factors, if there are enough samples for each.
 _FACTORS = 30
 _SAMPLES_PER_FACTOR = 3
-# The student's penalty per sample, for a gene as unique as the teacher's closest genes are on
-# average, and how many those are.
-_STUDENT_PENALTY = 0.2
-_REFERENCE_GENES = 100
-# No gene goes unpenalised, however well the factors explain it.
+# The least share of a gene's variance that is its own, however well the factors explain it.
 _LEAST_UNIQUENESS = 0.02
 
 # A limit on cost: the exchanges that are tried after each added gene.
 _MOST_SWAPS = 2
 # An exchange must gain this share of the best member's contribution, so that equals never swap.
 _LEAST_SWAP_GAIN = 1e-6
+_LEAST_EIGENVALUE = 1e-3  # for when there are fewer genes than factors
 _TINY = 1e-9  # what is smaller is rounding error
 
 
@@ -46,11 +44,12 @@ class SoftTargets(NamedTuple):
     """What the student is fitted to."""
 
     scores: Floats  # per sample, the teacher's
-    penalties: Floats  # per gene, the ridge penalty on its weight
+    common: Floats  # samples × genes: the part of `Z` that the main factors explain
+    penalties: Floats  # per gene, the sum of squares that they leave: its ridge penalty
 
 
-def fit_teacher(Z: Floats, other: Bools, protected_weight: float) -> SoftTargets:
-    """The teacher's scores, and a penalty per gene in proportion to its uniqueness."""
+def fit_teacher(Z: Floats, other: Bools) -> SoftTargets:
+    """The teacher's scores, and what the genes have in common."""
     labels = other - other.mean()
     lengths = np.sqrt(np.einsum("ij,ij->j", Z, Z).clip(_TINY))
     relevance = np.abs(labels @ Z) / lengths
@@ -59,35 +58,30 @@ def fit_teacher(Z: Floats, other: Bools, protected_weight: float) -> SoftTargets
     kernel = weighted @ weighted.T
     kernel /= max(kernel.diagonal().mean(), 1e-30)
 
-    sample_weights = np.where(other, 1, protected_weight)
-    sample_penalties = _TEACHER_PENALTY * sample_weights.mean() / sample_weights
-    coefficients, leave_one_out = kernel_ridge(kernel, sample_penalties, labels)
+    coefficients, leave_one_out = kernel_ridge(kernel, _TEACHER_PENALTY, labels)
     fitted = kernel @ coefficients
     scores = (1 - _LEAVE_ONE_OUT_SHARE) * fitted + _LEAVE_ONE_OUT_SHARE * leave_one_out
 
-    uniqueness = _uniqueness(Z, lengths, kernel)
-    closest = ties.largest(np.abs(scores @ Z) / lengths, _REFERENCE_GENES)
-    penalties = _STUDENT_PENALTY * len(Z) * uniqueness / uniqueness[closest].mean()
-    return SoftTargets(scores, penalties)
+    common = _common_part(Z, kernel)
+    unique = lengths**2 - np.einsum("ij,ij->j", Z, common)
+    return SoftTargets(scores, common, np.maximum(unique, _LEAST_UNIQUENESS * lengths**2))
 
 
-def _uniqueness(Z: Floats, lengths: Floats, kernel: Floats) -> Floats:
-    """As in factor analysis, the share of each gene's variance that the main factors leave.
+def _common_part(Z: Floats, kernel: Floats) -> Floats:
+    """What the main factors explain of each gene. The rest will not return in new samples.
 
-    That part will not return in new samples. The cut between factors is soft: of a component with
-    eigenvalue λ, the share c / (λ + c) is left, where c is the last main factor's eigenvalue.
+    The cut between factors is soft: of a component with eigenvalue λ, the share λ / (λ + c) is
+    kept, where c is the last main factor's eigenvalue.
     """
     factors = min(_FACTORS, max(len(Z) // _SAMPLES_PER_FACTOR, 1))
     last = len(kernel) - factors  # eigenvalues ascend
-    last_eigenvalue = max(scipy.linalg.eigvalsh(kernel, subset_by_index=(last, last))[0], _TINY)
-    whitened = whiten(kernel, last_eigenvalue, Z)
-    left = last_eigenvalue * np.einsum("ij,ij->j", whitened, whitened)
-    return (left / lengths**2).clip(_LEAST_UNIQUENESS)
+    last_eigenvalue = scipy.linalg.eigvalsh(kernel, subset_by_index=(last, last))[0]
+    return ridge_fit(kernel, max(last_eigenvalue, _LEAST_EIGENVALUE), Z)
 
 
-def student_weights(Z: Floats, targets: SoftTargets) -> Floats:
-    """The weights of a ridge regression of the soft targets on all these genes."""
-    return np.linalg.solve(Z.T @ Z + np.diag(targets.penalties), targets.scores @ Z)
+def student_weights(Z: Floats, scores: Floats, penalties: Floats) -> Floats:
+    """The weights of a ridge regression of the teacher's scores on all these genes."""
+    return np.linalg.solve(Z.T @ Z + np.diag(penalties), scores @ Z)
 
 
 class ForwardSelection:
@@ -105,10 +99,11 @@ class ForwardSelection:
 
     def __init__(self, Z: Floats, targets: SoftTargets, fixed: Ints) -> None:
         self._Z = Z
+        self._common = targets.common
         self._penalties = targets.penalties
         self._n_fixed = len(fixed)
-        self._covariances = targets.scores @ Z  # of each gene with the targets
-        self._variances = np.einsum("ij,ij->j", Z, Z) + targets.penalties
+        self._covariances = targets.scores @ targets.common  # of each gene with the targets
+        self._variances = np.einsum("ij,ij->j", Z, targets.common) + targets.penalties
         self.genes = [int(gene) for gene in fixed]
         self._gram_rows: dict[int, Floats] = {}
         self._gram = np.empty((len(fixed), Z.shape[1]))  # members × genes
@@ -163,9 +158,9 @@ class ForwardSelection:
         return True
 
     def _gram_row(self, gene: int) -> Floats:
-        """A gene's row of ZᵀZ + diag(penalties). It is kept, as exchanged genes may return."""
+        """A gene's row of the penalised Gram matrix. It is kept, as exchanged genes may return."""
         if gene not in self._gram_rows:
-            row = self._Z[:, gene] @ self._Z
+            row = self._Z[:, gene] @ self._common
             row[gene] += self._penalties[gene]
             self._gram_rows[gene] = row
         return self._gram_rows[gene]

@@ -38,7 +38,7 @@ class PanelClassifier(TwoClassClassifier):
     size, max_size, include, candidates
         As in `select_panel`.
     protected
-        The class whose samples weigh twice in choosing the features. By default neither does.
+        The class whose errors are type I in `curve_`. By default it is the first.
     alpha
         The type I error at which `curve_` gives the type II errors. As in `select_panel`, one
         panel serves every α: the features and their weights do not depend on it.
@@ -89,8 +89,8 @@ class PanelClassifier(TwoClassClassifier):
         options = PanelOptions.of(self.size, self.max_size, self.include, self.candidates)
         seed = _seed(self.random_state)
         X = self._read(X, reset=True)
-        favoured = self.protected is not None
-        labels = read_labels(y, self.protected if favoured else two_classes(label_array(y))[0])
+        protected = two_classes(label_array(y))[0] if self.protected is None else self.protected
+        labels = read_labels(y, protected)
         check_lengths(X, labels)
         self._keep_classes(labels)
 
@@ -100,8 +100,6 @@ class PanelClassifier(TwoClassClassifier):
         plan = plan_for(cohort, options, _MAX_MISSING)
         if options.candidates is None:  # here a feature need not be named like a gene
             plan = replace(plan, candidates=np.ones(len(cohort.genes), bool))
-        if not favoured:
-            plan = replace(plan, protected_weight=1)
         matrix = Prepared(cohort, replace(Units.each(len(other)), other=other))
 
         self._rows = np.empty(0, int)

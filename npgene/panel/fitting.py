@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.panel.distillation import ForwardSelection, SoftTargets, fit_teacher, student_weights
+from npgene.panel.distillation import ForwardSelection, fit_teacher, student_weights
 from npgene.panel.plan import PanelPlan
 from npgene.panel.winsorising import Winsoriser
 from npgene.stats import ties
@@ -55,7 +55,7 @@ class PanelFit:
             adjusted = data.adjusted.take(self._columns, axis=1)[training]
             self._Z_adjusted = Winsoriser.fit(adjusted, other).transform(adjusted)
 
-        self._targets = fit_teacher(self._Z_adjusted, other, plan.protected_weight)
+        self._targets = fit_teacher(self._Z_adjusted, other)
         included = np.searchsorted(shortlist, plan.include)
         self.student = ForwardSelection(self._Z_adjusted, self._targets, included)
 
@@ -80,13 +80,8 @@ class PanelFit:
         if self._data.adjusted is None:
             return self.student.weights
         members = self.student.genes
-        targets = SoftTargets(self._targets.scores, self._targets.penalties[members])
-        return student_weights(self._Z[:, members], targets)
-
-    def score(self, samples: Bools) -> Floats:
-        """The present panel's score of some samples."""
-        values = self._data.values[:, self._columns[self.student.genes]][samples]
-        return self.winsoriser.transform(values) @ self.weights
+        targets = self._targets
+        return student_weights(self._Z[:, members], targets.scores, targets.penalties[members])
 
     def stand_ins(self) -> list[Ints]:
         """Per member, the rows of a few correlated genes that would gain much in its place."""

@@ -18,9 +18,6 @@ class PanelPlan:
     include: Ints  # rows
     candidates: Bools  # per gene
     max_missing: float
-    # A protected sample's weight in the teacher: the errors that count are in that class's tail.
-    # It is empirical, and `benchmarks.cohorts` judges it.
-    protected_weight: float = 2
 
     def __post_init__(self) -> None:
         if len(self.include) > self.largest:

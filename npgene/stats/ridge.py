@@ -10,23 +10,19 @@ from npgene.arrays import Floats
 _LARGEST_DIRECT_INVERSE = 64
 
 
-def whiten(gram: Floats, penalty: float, matrix: Floats) -> Floats:
-    """L⁻¹ `matrix`, where L is the Cholesky factor of `gram` with `penalty` on its diagonal."""
-    factor = _cholesky(gram, penalty)
-    # BLAS reads by columns, so it is given the transposed system.
-    return scipy.linalg.blas.dtrsm(1.0, factor, matrix.T, side=1, lower=True, trans_a=True).T
-
-
-def kernel_ridge(kernel: Floats, penalty: float | Floats, target: Floats) -> tuple[Floats, Floats]:
-    """Kernel ridge regression: each sample's dual coefficient and leave-one-out prediction.
-
-    `kernel` is samples × samples, and `penalty` one number or one per sample.
-    """
-    root = _cholesky(kernel, penalty)
-    _invert_in_place(root)  # so that rootᵀ root inverts the penalised kernel
+def kernel_ridge(kernel: Floats, penalty: float, target: Floats) -> tuple[Floats, Floats]:
+    """Kernel ridge regression: each sample's dual coefficient and leave-one-out prediction."""
+    root = _inverse_root(kernel, penalty)
     coefficients = (root @ target) @ root
     inverse_diagonal = np.einsum("ij,ij->j", root, root)
     return coefficients, target - coefficients / inverse_diagonal
+
+
+def ridge_fit(kernel: Floats, penalty: float, targets: Floats) -> Floats:
+    """The fitted values of kernel ridge regressions. `targets` is samples × regressions."""
+    root = _inverse_root(kernel, penalty)
+    hat = np.eye(len(kernel)) - penalty * (root.T @ root)
+    return hat @ targets
 
 
 def leave_one_out_ridge(features: Floats, gram: Floats, penalty: float, target: Floats) -> Floats:
@@ -34,14 +30,23 @@ def leave_one_out_ridge(features: Floats, gram: Floats, penalty: float, target: 
 
     `features` is features × samples, and `gram` is `features @ features.T`.
     """
-    whitened = whiten(gram, penalty, features)
+    factor = _cholesky(gram, penalty)
+    # This is factor⁻¹ `features`. BLAS reads by columns, so it is given the transposed system.
+    whitened = scipy.linalg.blas.dtrsm(1.0, factor, features.T, side=1, lower=True, trans_a=True).T
     fitted = (whitened @ target) @ whitened
     leverages = np.einsum("ij,ij->j", whitened, whitened)
     return target - (target - fitted) / (1 - leverages)
 
 
-def _cholesky(gram: Floats, penalty: float | Floats) -> Floats:
-    """The lower Cholesky factor of `gram` + diag(`penalty`)."""
+def _inverse_root(kernel: Floats, penalty: float) -> Floats:
+    """R, so that RᵀR inverts `kernel` with `penalty` on its diagonal."""
+    root = _cholesky(kernel, penalty)
+    _invert_in_place(root)
+    return root
+
+
+def _cholesky(gram: Floats, penalty: float) -> Floats:
+    """The lower Cholesky factor of `gram` with `penalty` on its diagonal."""
     penalised = gram.astype(np.float64)
     penalised.flat[:: len(gram) + 1] += penalty
     # The transpose is the same matrix, in the memory order that LAPACK can overwrite.

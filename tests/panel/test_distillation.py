@@ -8,8 +8,9 @@ def test_fewer_genes_than_factors_are_penalised_alike():
     """The kernel is then singular, and the factors explain every gene."""
     other = np.arange(160) % 2 == 1
     Z = np.random.default_rng(0).normal(size=(160, 20)) + 0.5 * other[:, None]
-    penalties = fit_teacher(Z - Z.mean(axis=0), other, 2).penalties
-    np.testing.assert_allclose(penalties, penalties[0])
+    Z -= Z.mean(axis=0)
+    shares = fit_teacher(Z, other).penalties / np.square(Z).sum(axis=0)
+    np.testing.assert_allclose(shares, shares[0])
 
 
 def test_the_first_of_duplicated_genes_is_taken():

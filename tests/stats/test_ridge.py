@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from npgene.stats.ridge import kernel_ridge, leave_one_out_ridge, whiten
+from npgene.stats.ridge import kernel_ridge, leave_one_out_ridge, ridge_fit
 
 
 @pytest.mark.parametrize("n_features", [5, 100])
@@ -22,4 +22,12 @@ def test_leave_one_out_predictions_equal_refitting(n_features):
 
 def test_a_failed_factorisation_is_not_used():
     with pytest.raises(np.linalg.LinAlgError):
-        whiten(-np.eye(3), 0.5, np.eye(3))
+        ridge_fit(-np.eye(3), 0.5, np.eye(3))
+
+
+def test_fitted_values_equal_those_of_the_normal_equations():
+    rng = np.random.default_rng(0)
+    features, targets = rng.normal(size=(80, 5)), rng.normal(size=(80, 3))
+    weights = np.linalg.solve(features.T @ features + 2 * np.eye(5), features.T @ targets)
+    fitted = ridge_fit(features @ features.T, 2, targets)
+    np.testing.assert_allclose(fitted, features @ weights, atol=1e-12)
