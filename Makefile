@@ -44,6 +44,7 @@ bench-accuracy: .venv/installed
 	$(BIN)/python -m benchmarks.designs
 	$(BIN)/python -m benchmarks.combined
 	$(BIN)/python -m benchmarks.screening
+	$(BIN)/python -m benchmarks.cross
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -9,6 +9,10 @@ class InputError(ValueError):
     """The input cannot be used. The message names the cause and what would work."""
 
 
+class TooFewToHoldOut(InputError):
+    """An automatic holdout would leave too few samples on one side."""
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote the first few items, for a message."""
     texts = [repr(str(item)) for item in items]

@@ -32,7 +32,9 @@ class Feature:
     def model(self) -> Model:
         study = self.kind.study
         function = self.kind.fit(self.scorer, self.values(), study.ranking.units.other)
-        return study.model(self.rows, function)
+        return study.model(
+            self.rows, function, self.kind.lowest_other(self.scorer, self.rows, function)
+        )
 
     @cached_property
     def called(self) -> float:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from npgene.cohort.roles import HOLDOUT
 from npgene.errors import InputError, listing
-from npgene.rank.settings import RECOMMENDED_SHARE
+from npgene.rank.settings import HIGHEST_REACH, RECOMMENDED_SHARE
 from npgene.rank.study import Study
 from npgene.stats.order_statistics import (
     min_sample_size,
@@ -46,11 +45,12 @@ def carried(sizes: Sequence[int], alpha: float, delta: float) -> list[int]:
 
 
 def check_holdout(study: Study) -> None:
-    """Refuse a holdout that cannot certify at any α that is ranked."""
+    """Refuse samples that cannot set a threshold at any α that is ranked."""
     if not study.contrast.holdout:
         return
+    check_reach(study)
     settings, classes = study.settings, study.samples.classes
-    n_protected, n_other = study.samples.units(HOLDOUT).sizes
+    n_protected, n_other = study.samples.calibration.sizes
     n_ranking = study.ranking.units.sizes[0]
     alpha = max(alpha for alpha in settings.alphas if settings.resolves(alpha, n_ranking))
     if n_protected < (needed := min_sample_size(alpha, settings.delta)):
@@ -70,6 +70,20 @@ def check_holdout(study: Study) -> None:
         _ = study.population.reading  # which refuses cohorts of several scales
 
 
+def check_reach(study: Study) -> None:
+    """Refuse a class that is too small even for a cross-validated rule."""
+    settings, n = study.settings, study.samples.calibration.sizes[0]
+    alpha = max(settings.alphas)
+    if study.contrast.crosses and n < min_sample_size(alpha, settings.delta):
+        least = max(alpha, HIGHEST_REACH)
+        raise InputError(
+            f"Too few samples for a rule: there are {n} {study.samples.classes.protected!r}, and "
+            f"alpha = {alpha:g} needs {min_sample_size(alpha, settings.delta)}. With "
+            f"{min_sample_size(least, settings.delta)} there is a rule for alpha = {least:g}. Add "
+            "samples, raise alpha, or leave `holdout` out to rank without a rule."
+        )
+
+
 def check_named(study: Study, kinds: Sequence[Any]) -> None:
     """Refuse a name under `certify` that is no feature, or a certification of nothing."""
     if (options := study.options.certify) is None:
@@ -79,6 +93,13 @@ def check_named(study: Study, kinds: Sequence[Any]) -> None:
         raise InputError(
             f"`certify` names {listing(unknown)}, which is no gene or gene set here. The genes are "
             f"named like {listing(study.cohort.genes[:2])}."
+        )
+    if study.contrast.crosses and not study.options.panel:
+        needed = study.settings.needed_to_certify(max(study.settings.alphas))
+        raise InputError(
+            "Without a holdout only the panel gets a rule, and `panel` is false. Turn it on, or "
+            f"use `holdout: auto` with at least {needed} {study.samples.classes.protected!r} "
+            "samples. To test one gene, give `panel: {include: [GENE], size: 1}`."
         )
     if study.contrast.holdout and not (options.named or options.top or study.options.panel):
         raise InputError(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from npgene.certify.calibration import Certificate, certify
+from npgene.certify.calibration import Certificate, certify, cross_validate
 from npgene.certify.candidates import Candidate, candidates_in
 from npgene.panel.panel import Panels
 from npgene.rank.kinds import Kind, Ranked, RankedKind
@@ -28,5 +28,9 @@ def conclude(study: Study, rankings: dict[RankedKind, Ranked], panel: Panels | N
         tables[panel] = panel.table
     options = study.options.certify
     candidates = candidates_in(tables, options) if options else []
-    certificates = certify(study, candidates) if study.contrast.holdout else []
+    certificates = []
+    if study.contrast.holds_out:
+        certificates = certify(study, candidates)
+    elif study.contrast.crosses and panel:
+        certificates = cross_validate(panel, candidates)
     return Conclusion(study, rankings, panel, candidates, certificates)

@@ -102,7 +102,11 @@ def _recalibrate(
     names = GeneNames(names.symbols | dict(zip(model.genes, symbols, strict=False)), names.files)
     preparation = msgspec.structs.replace(model.input, where=where, names=names)
     model = msgspec.structs.replace(
-        model, input=preparation, symbols=symbols, training=old.training
+        model,
+        input=preparation,
+        symbols=symbols,
+        training=old.training,
+        lowest_other=old.lowest_other,
     )
 
     held = HeldOut.of(model, model.input.prepare(given, units))

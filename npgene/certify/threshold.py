@@ -1,7 +1,8 @@
 """The one place where a model gets its threshold, and so becomes a classifier."""
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -9,12 +10,17 @@ import numpy as np
 from npgene.arrays import Bools, Floats
 from npgene.cohort.contrast import Classes
 from npgene.cohort.units import Units
-from npgene.rule.classifier import Classifier, calls_other
+from npgene.rule.classifier import CROSS_EVIDENCE, HOLDOUT_EVIDENCE, Classifier, calls_other
 from npgene.rule.model import Model
 from npgene.rule.preparation import NewSamples
 from npgene.scorers.functions import ScoreFunction
 from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule
-from npgene.stats.order_statistics import error_lower_bound, error_upper_bound, rank_threshold
+from npgene.stats.order_statistics import (
+    allowed_misses,
+    error_lower_bound,
+    error_upper_bound,
+    rank_threshold,
+)
 
 
 class Naming(NamedTuple):
@@ -35,19 +41,36 @@ class Level(NamedTuple):
     together: int  # how many rules share δ
 
 
+class OutOfFold(NamedTuple):
+    """What cross-validation says of the samples that trained a model."""
+
+    scores: Floats  # repeats × samples
+    beats_chance: bool
+
+
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A model's scores on samples that did not train it. Those without one set no threshold."""
+    """Scores of samples that did not train what scored them. Those without one set no threshold."""
 
     units: Units
     called: Bools  # per unit
-    scores: Floats  # of the called ones
+    own_scores: Floats  # of the called ones, by the model itself
+    folds: OutOfFold | None  # None for a holdout
 
     @classmethod
-    def of(cls, model: Model, samples: NewSamples) -> HeldOut:
+    def of(cls, model: Model, samples: NewSamples, folds: OutOfFold | None = None) -> HeldOut:
         scores = model.scores(samples).values
         called = ~np.isnan(scores)
-        return cls(samples.matrix.units, called, scores[called])
+        return cls(samples.matrix.units, called, scores[called], folds)
+
+    @property
+    def evidence(self) -> Literal["holdout", "cross-validation"]:
+        return CROSS_EVIDENCE if self.folds else HOLDOUT_EVIDENCE
+
+    @property
+    def scores(self) -> Floats:
+        """Repeats × the called ones. A holdout has one repeat."""
+        return self.folds.scores[:, self.called] if self.folds else self.own_scores[None]
 
     @property
     def other(self) -> Bools:
@@ -55,7 +78,7 @@ class HeldOut:
 
     @property
     def by_class(self) -> tuple[Floats, Floats]:
-        return self.scores[~self.other], self.scores[self.other]
+        return self.scores[:, ~self.other], self.scores[:, self.other]
 
     @property
     def calibration_size(self) -> int:
@@ -88,15 +111,26 @@ class Calibrated:
 
 
 def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> Calibrated:
-    """By the umbrella algorithm."""
+    """By the umbrella algorithm, and then half way into any gap between the classes."""
     protected, others = held.by_class
-    n, delta = len(protected), level.own_delta
-    k = rank_threshold(n, level.alpha, delta)
-    threshold = float(np.sort(protected)[k - 1])
+    n, delta = held.calibration_size, level.own_delta
+    if held.evidence == HOLDOUT_EVIDENCE:
+        misses = n - rank_threshold(n, level.alpha, delta)
+        threshold = _below(misses, protected)
+        bound = min(_tidy(error_upper_bound(misses, n, delta)), level.alpha)
+    else:
+        threshold, bound = (
+            _cross_validated(held, allowed_misses(n, level.alpha, delta)),
+            level.alpha,
+        )
+    # This moves it only towards the class that it does not protect, so α still holds.
+    if model.lowest_other is not None and model.lowest_other > threshold:
+        threshold = (threshold + model.lowest_other) / 2
+
     flagged = float(np.mean(~calls_other(others, threshold)))
     m = len(np.unique(held.units.subjects[held.called][held.other]))  # a subject counts once
     errors = Errors(
-        type1_bound=min(_tidy(error_upper_bound(n - k, n, delta)), level.alpha),
+        type1_bound=bound,
         holdout_type1_error=float(calls_other(protected, threshold).mean()),
         holdout_type2_error=flagged,
         holdout_type2_lower=_tidy(error_lower_bound(round(flagged * m, 9), m, delta)),
@@ -111,7 +145,7 @@ def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> 
         scorer=naming.scorer,
         classes=naming.classes,
         threshold=threshold,
-        evidence="holdout",
+        evidence=held.evidence,
         alpha=level.alpha,
         delta=level.delta,
         own_delta=level.own_delta,
@@ -121,6 +155,30 @@ def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> 
         **msgspec.structs.asdict(model),
     )
     return Calibrated(classifier, errors, intervals)
+
+
+def _cross_validated(held: HeldOut, misses: float) -> float:
+    """The threshold of a rule whose own samples set it.
+
+    Among many genes of noise, one can part the classes by luck in every fold, and out-of-fold
+    scores then mislead. So a panel that does not beat chance clears none of its samples, and no
+    rule misses more of its own than are allowed out of fold.
+    """
+    if held.folds and not held.folds.beats_chance:
+        return _rounded_up(float(held.own_scores.max()))
+    own = held.own_scores[None, ~held.other]
+    return _rounded_up(max(_below(misses, held.by_class[0]), _below(misses, own)))
+
+
+def _below(misses: float, protected: Floats) -> float:
+    """The score with so many above it, as a mean over the repeats. A fraction interpolates."""
+    descending = -np.sort(-protected, axis=1).mean(axis=0)
+    return float(np.interp(misses, np.arange(len(descending)), descending))
+
+
+def _rounded_up(threshold: float) -> float:
+    """To six decimals, beyond which out-of-fold scores depend on the processor."""
+    return math.ceil(threshold * 1e6) / 1e6
 
 
 def _tidy(bound: Floats) -> float:

@@ -76,8 +76,8 @@ class SampleColumns:
             return None
         if isinstance(given, Real):
             return Holdout(fraction=float(given))
-        if isinstance(given, str) and given == "auto":
-            return Holdout()
+        if isinstance(given, str) and given in ("auto", "cross"):
+            return Holdout(cross=given == "cross")
         return Holdout(column=self._add("holdout", given), value=True)
 
 

@@ -14,15 +14,23 @@ _MOST_NAMED = 3  # labels in the other class's name
 
 @dataclass(frozen=True)
 class Holdout:
-    """The samples whose `column` has a `value`, a random `fraction`, or else an automatic size."""
+    """The samples whose `column` has a `value`, a random `fraction`, or else an automatic size.
+
+    With `cross` there is none: every sample trains the rule, and sets its threshold out of fold.
+    """
 
     fraction: float | None = None
     column: str | None = None
     value: Any = None
+    cross: bool = False
 
     def __post_init__(self) -> None:
         if self.fraction is not None:
             check_probability("The holdout's fraction", self.fraction)
+
+    @property
+    def automatic(self) -> bool:
+        return self == Holdout()
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,16 @@ class Contrast:
             raise InputError(
                 f"`names` must be like {{'protected': 'high', 'other': 'low'}}, not {self.names!r}."
             )
+
+    @property
+    def crosses(self) -> bool:
+        """Whether its rule is cross-validated."""
+        return self.holdout is not None and self.holdout.cross
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether samples are set aside to certify its rules."""
+        return self.holdout is not None and not self.holdout.cross
 
     def labels_in(self, labels: Labels) -> tuple[list[str], list[str]]:
         """Which of a column's labels are the protected class's, and which the other's."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,16 +25,17 @@ UNRANKABLE = ONE_CLASS, NO_BATCH
 NEITHER = "in neither class"
 SECOND_SPECIMEN = "another specimen of its subject is in the holdout"
 
-# From the samples that may be held out, the protected class's name, and the share of that class
-# that can be ranked on: the units that are held out.
-Draw = Callable[[Units, str, float], Ints]
+# From the samples that may be held out, and the share of the protected class that can be ranked
+# on: the units that are held out.
+Draw = Callable[[Units, float], Ints]
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """A row per sample: `sample`, `class`, `role`, `other`, `subject`, `tissue` and any `batch`.
+    """A row per sample, with its `sample` name, `class`, `role`, `subject` and any `batch`.
 
-    `other` is a flag. `tissue` numbers the labels within which a subject's rows are one specimen.
+    `other` and `calibrates` are flags. `tissue` numbers the labels within which a subject's rows
+    are one specimen.
     """
 
     table: pd.DataFrame
@@ -51,16 +53,21 @@ class Assignment:
 
     def units(self, *roles: str) -> Units:
         """What is ranked on: all of a subject's rows in one class, merged."""
-        return self._merged(roles, None)
+        return self._merged(self.table["role"].isin(roles), None)
 
     def specimens(self, *roles: str) -> Units:
         """What a rule calls: a subject's tissues stay apart, even within one class."""
-        return self._merged(roles, self.table["tissue"].to_numpy())
+        return self._merged(self.table["role"].isin(roles), self.table["tissue"].to_numpy())
 
-    def _merged(self, roles: Sequence[str], tissues: Ints | None) -> Units:
+    @cached_property
+    def calibration(self) -> Units:
+        """The specimens that set a threshold and measure its errors: the holdout's, or all."""
+        return self._merged(self.table["calibrates"], self.table["tissue"].to_numpy())
+
+    def _merged(self, chosen: pd.Series, tissues: Ints | None) -> Units:
         table = self.table
         batches = table["batch"].to_numpy() if "batch" in table else None
-        rows = np.flatnonzero(table["role"].isin(roles))
+        rows = np.flatnonzero(chosen)
         other, subjects = table["other"].to_numpy(), table["subject"].to_numpy()
         return Units.of(rows, other, subjects, batches, tissues)
 
@@ -116,7 +123,7 @@ def assign(
         share = (rankable & is_protected).sum() / (left & is_protected).sum()
         units = Units.of(np.flatnonzero(left), is_other, subjects, batches)
         if share:
-            drawn = draw(units, classes.protected, share)
+            drawn = draw(units, share)
             roles[units.rows[np.isin(units.unit, drawn)]] = HOLDOUT
     if batches is not None and (roles == RANKING).any():
         leave_out(batches == "", NO_BATCH)
@@ -132,11 +139,14 @@ def assign(
     tissues = is_other.astype(np.int64) if classes.bounds else pd.factorize(labels.values)[0]
     if cohort.parts:  # a rule is given one cohort's file at a time
         tissues = tissues * len(cohort.parts) + pd.factorize(cohort.samples["cohort"])[0]
-    calibrating = np.flatnonzero((roles == HOLDOUT) & is_protected)
-    roles[_further_specimens(calibrating, subjects, tissues, seed)] = SECOND_SPECIMEN
+    calibrates = pd.Index(roles).isin([RANKING, *UNRANKABLE] if contrast.crosses else [HOLDOUT])
+    further = _further_specimens(np.flatnonzero(calibrates & is_protected), subjects, tissues, seed)
+    calibrates[further] = False
+    roles[(roles == HOLDOUT) & ~calibrates] = SECOND_SPECIMEN
 
     columns = {"class": labels.values, "role": roles, "other": is_other, "subject": subjects}
-    table = pd.DataFrame({"sample": cohort.samples.index, **columns, "tissue": tissues})
+    columns |= {"tissue": tissues, "calibrates": calibrates}
+    table = pd.DataFrame({"sample": cohort.samples.index, **columns})
     return Assignment(table if batches is None else table.assign(batch=batches), classes)
 
 

@@ -1,5 +1,7 @@
 """A contrast's panel, as users get it and as certification does."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from npgene.arrays import Bools, Floats, Ints
-from npgene.cohort.cohort import Cohort
+from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.in_memory import cohort_from, layer_like
+from npgene.cohort.prepared import Prepared
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
 from npgene.panel.plan import PanelPlan
@@ -21,6 +24,10 @@ from npgene.rank.settings import EXPECTED
 from npgene.rank.study import Study
 from npgene.rule.model import Model
 from npgene.scorers.functions import Clipped
+
+# Of a cross-validated rule's folds. With one, its threshold breaks α more often than δ allows;
+# `benchmarks.cross` measures that.
+REPEATS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +68,20 @@ class Panel(PanelTables):
     def score(self, X: Any) -> Floats:
         """One value per row of X, higher for the other class. X is as it was for `select_panel`.
 
-        As in `predict`, values on another scale are refused, and a row that would get no call has
-        the score NaN.
+        As in `predict`, values on another scale are refused. A stray row, to which `predict` would
+        give no call, is scored and counted in a warning, since a curve needs every sample.
         """
         cohort = cohort_from(X, layer_like(X, self.model.input.layer), "other", {})
-        return self.model.apply(cohort, Units.each(len(cohort.samples))).values
+        units = Units.each(len(cohort.samples))
+        scores = self.model.apply(cohort, units)
+        declined = np.isnan(scores.values)
+        if not declined.any():
+            return scores.values
+        for why, count in Counter(scores.reasons[declined]).items():
+            logging.getLogger("npgene").warning(
+                "npgene: %s", Note(f"doubtful scores: {why}", count)
+            )
+        return self.model.apply(cohort, units, force=True).values
 
 
 class Panels(Kind):
@@ -73,17 +89,30 @@ class Panels(Kind):
 
     name, section, plural = "panel", "panel", "panels"
 
-    def __init__(self, study: Study, panel: PanelTables) -> None:
-        self.study, self.panel = study, panel
+    def __init__(
+        self, study: Study, panel: PanelTables, out_of_fold: Floats, beats_chance: bool
+    ) -> None:
+        """`out_of_fold` is repeats × samples of scores, and empty if no threshold is to be set.
+
+        It has the calibration samples of a cross-validated rule, and else the ranking samples.
+        """
+        self.study, self.panel, self.out_of_fold = study, panel, out_of_fold
+        self.beats_chance = beats_chance
 
     @classmethod
     def choose(cls, study: Study, options: PanelOptions, threads: int) -> Panels:
         settings = study.settings
         plan = plan_for(study.cohort, options, settings.max_missing)
+        repeats = REPEATS if study.contrast.crosses else 1
         with one_blas_thread():
-            found = select(study.ranking, plan, settings.alphas, settings.seed, threads)
+            found = select(study.ranking, plan, settings.alphas, settings.seed, threads, repeats)
         members, curve = _members(found, study.cohort), size_curve(found, settings.alphas)
-        return cls(study, PanelTables(members, curve, found.function.most_missing))
+        function, scores = found.function, np.empty((0, 0))
+        if study.contrast.holdout:
+            mean_score = function.score(function.fill[None])  # where a fold's is 0
+            scores = found.validation.scores(_validated(study)) + mean_score
+        tables = PanelTables(members, curve, function.most_missing)
+        return cls(study, tables, scores, found.beats_chance)
 
     def for_new_samples(self) -> Panel:
         panel = self.panel
@@ -106,6 +135,16 @@ class Panels(Kind):
 
     def fit(self, scorer: str, X: Floats, other: Bools) -> Clipped:
         return self.panel.function
+
+    def lowest_other(self, scorer: str, rows: Ints, function: Any) -> float | None:
+        if not self.out_of_fold.size:
+            return None
+        lowest = self.out_of_fold[:, _validated(self.study).units.other].min(axis=1).mean()
+        return round(float(lowest), 6)
+
+
+def _validated(study: Study) -> Prepared:
+    return study.calibration.matrix if study.contrast.crosses else study.ranking
 
 
 def plan_for(cohort: Cohort, options: PanelOptions, max_missing: float) -> PanelPlan:

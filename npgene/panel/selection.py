@@ -4,23 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from npgene.arrays import Bools, Floats, Ints
+from npgene.arrays import Floats, Ints
 from npgene.cohort.batches import Adjusted
 from npgene.cohort.prepared import Prepared
 from npgene.panel.fitting import PanelFit, ShortlistValues
 from npgene.panel.plan import PanelPlan
 from npgene.panel.shortlist import shortlists
-from npgene.panel.size_curve import best_size, size_curve
+from npgene.panel.size_curve import beats_chance, best_size, size_curve
+from npgene.panel.validation import Validation, cross_validate
 from npgene.panel.winsorising import column_means
-from npgene.parallel import run_all
 from npgene.scorers.functions import Clipped
 from npgene.stats import ties
+from npgene.stats.splits import FOLDS
 
-FOLDS = 5  # by convention
 MOST_SAMPLES = 1000  # that choose the genes: a limit on cost, which grows with the cube
 
-# Out-of-fold scores are rounded, so that samples whose scores are equal on paper tie.
-_SCORE_DECIMALS = 9
 # A rule's numbers keep so many significant digits of their scale, which a table can show exactly.
 _RULE_DIGITS = 4
 
@@ -37,17 +35,17 @@ class Selection(NamedTuple):
     errors: Floats  # α × sizes, out of fold
     standard_errors: Floats
     aucs: Floats  # per size
-
-
-class OutOfFold(NamedTuple):
-    """The outcome of one round of cross-validation."""
-
-    scores: Floats  # samples × sizes; 0 in a fold to which no panel could be fitted
-    panels: list[list[Ints]]  # the members' rows, for each fitted fold and each size
+    beats_chance: bool  # at any size
+    validation: Validation
 
 
 def select(
-    matrix: Prepared, plan: PanelPlan, alphas: tuple[float, ...], seed: int, threads: int
+    matrix: Prepared,
+    plan: PanelPlan,
+    alphas: tuple[float, ...],
+    seed: int,
+    threads: int,
+    repeats: int = 1,
 ) -> Selection:
     """Cross-validate every size, choose one, and fit a panel of that size to all samples."""
     raw, batched = matrix.thinned(MOST_SAMPLES), matrix.units.batches is not None
@@ -55,8 +53,8 @@ def select(
     other = matrix.units.other
 
     # One pass over the cohort screens the genes for every fold, and for the final fit.
-    folds = matrix.units.strata.folds(FOLDS, seed)
-    training = np.array([folds != fold for fold in range(FOLDS)])
+    folds = np.array([matrix.units.strata.folds(FOLDS, seed, repeat) for repeat in range(repeats)])
+    training = np.array([own != fold for own in folds for fold in range(FOLDS)])
     everyone = np.ones(len(other), bool)
     screened = shortlists(matrix, np.vstack([training, everyone]), plan, threads)
     *fold_shortlists, final_shortlist = screened
@@ -65,12 +63,10 @@ def select(
     smallest = max(len(plan.include), 1)
     largest = min(max(plan.largest, plan.max_size), len(final_shortlist))
     sizes = np.arange(smallest, largest + 1)
-    validated = cross_validate(data, training, fold_shortlists, plan, sizes, threads)
-    curve = size_curve(validated.scores, other, alphas)
-    if plan.size == "auto":
-        size = best_size(validated.scores, other, sizes)
-    else:
-        size = min(plan.size, largest)
+    scores, paths = cross_validate(data, training, fold_shortlists, plan, sizes, threads)
+    curve = size_curve(scores, other, alphas)
+    size = best_size(scores, other, sizes) if plan.size == "auto" else min(plan.size, largest)
+    fold_panels = [path[size - smallest] if path else None for path in paths]
 
     final = PanelFit(data, everyone, final_shortlist, plan)
     final.grow_to(size)
@@ -82,47 +78,15 @@ def select(
         rows=rows,
         function=_score_function(final, data, order),
         importance=contributions[order] / max(float(contributions.sum()), 1e-300),
-        chosen=_selection_frequency(rows, [fold[size - smallest] for fold in validated.panels]),
+        chosen=_selection_frequency(rows, [each.rows for each in fold_panels if each]),
         stand_ins=[stand_ins[member] for member in order],
         sizes=sizes,
         errors=curve.errors,
         standard_errors=curve.standard_errors,
         aucs=curve.aucs,
+        beats_chance=beats_chance(scores, other, sizes),
+        validation=Validation(matrix.units.subjects, folds, fold_panels),
     )
-
-
-def cross_validate(
-    data: ShortlistValues,
-    training: Bools,
-    fold_shortlists: list[Ints],
-    plan: PanelPlan,
-    sizes: Ints,
-    threads: int,
-) -> OutOfFold:
-    """Score each sample, at each size, by a panel that was chosen and fitted without its fold.
-
-    `training` is folds × samples, and leaves each sample out once. A fold's shortlist must come
-    from its training samples alone.
-    """
-    scores = np.zeros((len(data.other), len(sizes)))
-
-    def can_fit(fold: int) -> bool:
-        other = data.other[training[fold]]
-        return bool(other.any() and not other.all() and len(fold_shortlists[fold]))
-
-    def validate(fold: int) -> list[Ints]:
-        fit = PanelFit(data, training[fold], fold_shortlists[fold], plan)
-        held_out = ~training[fold]
-        panels = []
-        for column, size in enumerate(sizes):
-            fit.grow_to(size)
-            scores[held_out, column] = fit.score(held_out)
-            panels.append(fit.rows)
-        return panels
-
-    folds = [fold for fold in range(len(training)) if can_fit(fold)]
-    panels = run_all(validate, folds, threads, "Choosing a panel")
-    return OutOfFold(scores.round(_SCORE_DECIMALS), panels)
 
 
 def _read(rows: Ints, raw: Prepared, adjusted: Prepared | None) -> ShortlistValues:

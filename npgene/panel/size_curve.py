@@ -1,4 +1,4 @@
-"""What out-of-fold scores say of each panel size. `scores` is always samples × sizes."""
+"""What out-of-fold scores say of each panel size. `scores` is repeats × samples × sizes."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ def size_curve(scores: Floats, other: Bools, alphas: tuple[float, ...]) -> SizeC
     standard_errors = []
     for alpha in alphas:
         classes = Sizes(alpha, (~other).sum(), other.sum())
-        error, auc = error_and_auc(scores.T, other, alpha)
+        error, auc = np.mean([error_and_auc(each.T, other, alpha) for each in scores], axis=0)
         d = classes.blend(error, auc)
         margin = classes.standard_error(d)
         errors.append(classes.error(d))
@@ -41,21 +41,32 @@ def size_curve(scores: Floats, other: Bools, alphas: tuple[float, ...]) -> SizeC
     return SizeCurve(np.array(errors), np.array(standard_errors), auc)
 
 
-def best_size(scores: Floats, other: Bools, sizes: Ints) -> int:
-    """The size whose scores part the classes best, or the smallest if none beats chance.
+def beats_chance(scores: Floats, other: Bools, sizes: Ints) -> bool:
+    """Whether the scores of any size part the classes by more than noise does."""
+    # About half of the variance is the draw of the folds, which repeats average out.
+    noise = _standard_error(other) * np.sqrt((1 + 1 / len(scores)) / 2)
+    return bool(_separations(scores, other, sizes).max() >= _SIGNAL * noise)
 
-    That is judged on a kernel-smoothed curve of Cohen's d, since the errors are too noisy.
-    """
-    protected, others = scores[~other], scores[other]
-    pooled_sd = np.sqrt((others.var(axis=0) + protected.var(axis=0)) / 2).clip(1e-12)
-    d = (others.mean(axis=0) - protected.mean(axis=0)) / pooled_sd
+
+def best_size(scores: Floats, other: Bools, sizes: Ints) -> int:
+    """The size whose scores part the classes best, or the smallest if none beats chance."""
+    if not beats_chance(scores, other, sizes):
+        return int(sizes[0])
+    bonus = _SIZE_BONUS * _standard_error(other) * np.log(sizes)
+    merit = _separations(scores, other, sizes) + bonus
+    return int(sizes[ties.first_largest(np.minimum(merit, _FULL_SEPARATION))])
+
+
+def _separations(scores: Floats, other: Bools, sizes: Ints) -> Floats:
+    """A kernel-smoothed curve of Cohen's d, since the errors are too noisy to choose by."""
+    protected, others = scores[:, ~other], scores[:, other]
+    pooled_sd = np.sqrt((others.var(axis=1) + protected.var(axis=1)) / 2).clip(1e-12)
+    d = np.mean((others.mean(axis=1) - protected.mean(axis=1)) / pooled_sd, axis=0)
 
     distances = np.log(sizes[:, None] / sizes) / _BANDWIDTH
     kernel = np.exp(-np.square(distances) / 2)
-    smoothed = kernel @ d / kernel.sum(axis=1)
+    return kernel @ d / kernel.sum(axis=1)
 
-    standard_error = np.sqrt(1 / len(others) + 1 / len(protected))
-    if smoothed.max() < _SIGNAL * standard_error:
-        return int(sizes[0])
-    merit = smoothed + _SIZE_BONUS * standard_error * np.log(sizes)
-    return int(sizes[ties.first_largest(np.minimum(merit, _FULL_SEPARATION))])
+
+def _standard_error(other: Bools) -> float:
+    return float(np.sqrt(1 / other.sum() + 1 / (~other).sum()))

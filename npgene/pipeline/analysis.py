@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from npgene.certify.capacity import check_holdout, check_named
+from npgene.certify.capacity import check_holdout, check_named, check_reach
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import GeneSets
 from npgene.errors import InputError, about
@@ -27,14 +27,17 @@ class Analysis:
     """It has one study, or one for each protected class, which its tables then name."""
 
     def __init__(self, cohort: Cohort, options: Options, sets: GeneSets | None = None) -> None:
-        self.cohort, self.options, self.sets = cohort, options, sets
-        self.studies, self.notes = studies_of(cohort, options)
+        self.cohort, self.sets = cohort, sets
+        self.studies, self.notes, self.options = studies_of(cohort, options)
+        self._turned_to_cross = self.options.contrast.holdout != options.contrast.holdout
 
     def check(self) -> Analysis:
         """Refuse whatever a later step would, as far as that can be foreseen cheaply."""
         refusals = []
         for study in self.studies:
             with self._about(study):
+                if not self.options.contrast.each:
+                    check_reach(study)  # whose advice comes before that for a ranking
                 study.check()
             try:
                 with self._about(study):
@@ -89,8 +92,15 @@ class Analysis:
         return [Panels.choose(study, options, threads) for study in self.studies] if options else []
 
     def lines(self) -> list[str]:
-        lines = [str(note) for note in self.notes]
-        return lines + [line for study in self.studies for line in sample_lines(study)]
+        return self.remarks + [line for study in self.studies for line in sample_lines(study)]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was done otherwise than the options say."""
+        remarks = [str(note) for note in self.notes]
+        if self._turned_to_cross:
+            remarks.append("the samples are too few for a holdout, so the rule is cross-validated")
+        return remarks
 
     def joined(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         """One table from one for each study."""

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.gene_sets import match_sets
 from npgene.cohort.in_memory import cohort_from
 from npgene.cohort.labels import one_or_more
-from npgene.errors import InputError, listing
+from npgene.errors import InputError
 from npgene.panel.panel import Panel
 from npgene.parallel import thread_count
 from npgene.pipeline.analysis import Analysis
@@ -253,7 +252,9 @@ def rank_and_certify(
     names
         What to call the classes, as ``{"protected": "aggressive", "other": "luminal"}``.
     holdout
-        "auto", a fraction of each class, or True or False per sample (or such a column).
+        "auto", a fraction of each class, or True or False per sample (or such a column). With
+        "cross" every sample trains the panel and sets its threshold out of fold: that rule is
+        better, and is cross-validated, not guaranteed. "auto" turns to it where samples are few.
     top
         How many genes, and how many sets, to certify at each α.
     panel
@@ -348,10 +349,7 @@ def select_panel(
 def _panel_options(panel: Any) -> PanelOptions | None:
     if isinstance(panel, bool | np.bool_):
         return PanelOptions.of() if panel else None
-    keys = [each.name for each in fields(PanelOptions)]
-    if not isinstance(panel, Mapping) or not set(panel) <= set(keys):
-        raise InputError(f"panel must be True, False or a dict of {listing(keys)}, not {panel!r}.")
-    return PanelOptions.of(**panel)
+    return PanelOptions.from_mapping(panel)
 
 
 def _analysis(cohort: Cohort, options: Options, gene_sets: Any = None) -> Analysis:
@@ -362,6 +360,6 @@ def _analysis(cohort: Cohort, options: Options, gene_sets: Any = None) -> Analys
             raise InputError("gene_sets must map names to genes, as `npgene.read_gene_sets` gives.")
         sets = match_sets({"": gene_sets}, cohort.genes, cohort.aliases)
     analysis = Analysis(cohort, options, sets).check()
-    for line in (*cohort.notes, *analysis.notes, *cautions(analysis.studies[0])):
+    for line in (*cohort.notes, *analysis.remarks, *cautions(analysis.studies[0])):
         logging.getLogger("npgene").warning("npgene: %s", line)
     return analysis

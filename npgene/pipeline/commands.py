@@ -21,7 +21,7 @@ from npgene.rank.measured import Status
 
 def check(config: Config) -> None:
     """Describe every contrast before raising the error of any."""
-    with _opened(config, thread_count(None)) as cohort:
+    with opened(config, thread_count(None)) as cohort:
         _show(config.get("expression", "cohorts"), overview.cohort_lines(cohort))
         sets, problems = None, []
         if "gene_sets" in config:
@@ -41,7 +41,7 @@ def rank(config: Config, threads: int | None) -> None:
     """Rank the genes of the config's one contrast."""
     config, threads = resolved(config, workflow=False), thread_count(threads)
     options = options_from(shared().options_of(config, *config["contrasts"]))
-    with _opened(config, threads) as cohort:
+    with opened(config, threads) as cohort:
         analysis = Analysis(cohort, options).check()
         table = analysis.table(threads)
     lines = overview.cohort_lines(cohort) + analysis.lines()
@@ -57,7 +57,7 @@ def _check_contrast(config: Config, name: str, cohort: Cohort, sets: GeneSets | 
     if sets and options.gene_sets:
         candidates += min(config["top"], (options.gene_sets.statuses(sets) == Status.OK).sum())
     analysis = Analysis(cohort, options, sets)
-    lines = [str(note) for note in analysis.notes]
+    lines = analysis.remarks
     for study in analysis.studies:
         lines += overview.sample_lines(study) + overview.reach_lines(study, candidates)
     _show(f"contrast {name}", lines)
@@ -67,7 +67,7 @@ def _check_contrast(config: Config, name: str, cohort: Cohort, sets: GeneSets | 
 
 
 @contextmanager
-def _opened(config: Config, threads: int) -> Iterator[Cohort]:
+def opened(config: Config, threads: int) -> Iterator[Cohort]:
     """The cohort in a temporary store, so that memory stays bounded."""
     with TemporaryDirectory(prefix="npgene-") as folder:
         yield read_input(config, Path(folder, "cohort"), threads, shared().label_columns(config))

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from npgene.cohort.roles import HOLDOUT
 from npgene.rank.options import PanelOptions
 from npgene.rank.study import Study
 from npgene.rule.alignment import check_enough_to_align
@@ -39,5 +38,5 @@ def check_panel(study: Study, options: PanelOptions) -> None:
 
 def check_alignment(study: Study) -> None:
     """Refuse a holdout from another platform with too few samples to align a gene on."""
-    if study.contrast.holdout and study.changes_platform:
-        check_enough_to_align(study.samples.specimens(HOLDOUT).sizes[1])
+    if study.changes_platform:
+        check_enough_to_align(study.samples.calibration.sizes[1])

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from npgene.certify.calibration import certified_table, errors_by_batch
 from npgene.certify.conclusion import conclude
-from npgene.cohort.roles import HOLDOUT
+from npgene.cohort.units import Units
 from npgene.panel.panel import Panels
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.overview import cohort_lines, status_lines
@@ -14,6 +15,7 @@ from npgene.rank.kinds import Ranked
 from npgene.report.findings import CascadeFindings, Findings
 from npgene.report.gathering import parts_of
 from npgene.rule.classifier import Cascade, Classifier
+from npgene.rule.model import Scores
 from npgene.rule.rule import NO_CALL, Rule
 
 
@@ -74,7 +76,7 @@ class Outcome:
                 "features": features,
             },
             parts=parts_of(self.conclusions),
-            cascades=[self._on_the_holdout(*each) for each in self._cascades.items()],
+            cascades=[self._confusion(*each) for each in self._cascades.items()],
             collections=list(analysis.sets.table["collection"].unique()) if analysis.sets else [],
         )
 
@@ -99,16 +101,31 @@ class Outcome:
                 cascades[f"classifiers/alpha{alpha}_cascade.json"] = cascade
         return cascades
 
-    def _on_the_holdout(self, file: str, cascade: Cascade) -> CascadeFindings:
-        samples = self.analysis.studies[0].samples  # whose holdout has every class
-        table, units = samples.table, samples.specimens(HOLDOUT)
-        truth = pd.Index(cascade.classes).get_indexer(table["class"])
-        cohort = self.analysis.cohort
-        scores = [step.scores(step.input.prepare(cohort, units)) for step in cascade.steps]
-        calls = cascade.calls(scores)
-        called = calls.classes != NO_CALL
-        performance = cascade.performance(truth[units.first_rows][called], calls.classes[called])
-        confusion = performance.confusion.to_numpy().tolist()
+    def _confusion(self, file: str, cascade: Cascade) -> CascadeFindings:
+        first = self.analysis.studies[0].samples  # whose calibration samples have every class
+        units = first.calibration
+        truth = pd.Index(cascade.classes).get_indexer(first.table["class"])[units.first_rows]
+        by_step = [self._unseen_scores(step, i, units) for i, step in enumerate(cascade.steps)]
+        confusions = []
+        for scores in zip(*by_step, strict=True):  # in each repeat
+            calls = cascade.calls(scores)
+            called = calls.classes != NO_CALL
+            confusions.append(cascade.performance(truth[called], calls.classes[called]).confusion)
+        confusion = np.mean(confusions, axis=0).round().astype(int).tolist()
         return CascadeFindings(
             cascade.alpha, file, cascade.classes, confusion, int((~called).sum())
         )
+
+    def _unseen_scores(self, step: Classifier, number: int, units: Units) -> list[Scores]:
+        """For each repeat, a step's scores: out of fold for the samples that trained it."""
+        scores = step.scores(step.input.prepare(self.analysis.cohort, units))
+        conclusion = self.conclusions[number]
+        if not (conclusion.study.contrast.crosses and conclusion.panel):
+            return [scores]
+        own_rows = conclusion.study.samples.calibration.first_rows
+        places = pd.Index(own_rows).get_indexer(units.first_rows)
+        trained = (places >= 0) & ~np.isnan(scores.values)
+        return [
+            Scores(np.where(trained, repeat[places], scores.values), scores.reasons)
+            for repeat in conclusion.panel.out_of_fold
+        ]

@@ -7,11 +7,20 @@ import pandas as pd
 from npgene.certify.capacity import share_out
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.gene_sets import GeneSets
-from npgene.cohort.roles import HOLDOUT, RANKING
+from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE
 from npgene.rank.measured import STATUS_TEXTS, Status
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.study import Study
-from npgene.stats.order_statistics import rank_threshold, round_up, smallest_alpha
+from npgene.stats.forecast import grown, separation_of, type2
+from npgene.stats.order_statistics import (
+    allowed_misses,
+    min_sample_size,
+    rank_threshold,
+    round_up,
+    smallest_alpha,
+)
+
+_USUAL_AUC = 0.9
 
 
 def cohort_lines(cohort: Cohort) -> list[str]:
@@ -51,12 +60,21 @@ def cautions(study: Study) -> list[str]:
         if cohort.reading.zeros_missing:
             where = f" in {name}" if name else ""
             lines.append(f"zeros are taken for missing values{where}, as in label-free intensities")
+    settings, (n, _) = study.settings, study.samples.calibration.sizes
+    reached = [alpha for alpha in settings.alphas if n >= min_sample_size(alpha, settings.delta)]
+    if study.contrast.crosses and 0 < len(reached) < len(settings.alphas):
+        lowest = min(settings.alphas)
+        lines.append(
+            f"caution: alpha = {lowest:g} needs {min_sample_size(lowest, settings.delta)} "
+            f"{study.samples.classes.protected} samples. With {n}, the strictest rule is for "
+            f"alpha = {min(reached):g}."
+        )
     if study.cells:
         lines.append(
             f"caution: the rows look like cells ({study.cells}). "
             "Without `subject`, errors hold only for these donors."
         )
-    if study.contrast.holdout and not study.changes_platform and study.holdout_shift:
+    if study.contrast.holds_out and not study.changes_platform and study.holdout_shift:
         lines.append(
             "caution: the holdout is shifted from the ranking samples, a typical gene by "
             f"{study.holdout_shift:.1f} SD. The rules hold for, and will call, only samples like "
@@ -70,6 +88,8 @@ def reach_lines(study: Study, candidates: int) -> list[str]:
     samples, settings = study.samples, study.settings
     n_ranking, n_holdout = (samples.units(role).sizes[0] for role in (RANKING, HOLDOUT))
     lines = [f"ranking can reach alpha = {settings.smallest_alpha(n_ranking):g}"]
+    if study.contrast.crosses:
+        return lines + _cross_lines(study)
     if n_holdout:
         reach = round_up(smallest_alpha(n_holdout, settings.delta))
         lines.append(f"certification can reach alpha = {reach:g}")
@@ -84,7 +104,46 @@ def reach_lines(study: Study, candidates: int) -> list[str]:
         if not settings.resolves(alpha, n_ranking):
             outcome = "too few samples to rank"
         lines.append(f"alpha = {alpha:g}: {outcome}")
+    return lines + _gain_of_cross(study)
+
+
+def _cross_lines(study: Study) -> list[str]:
+    settings, n = study.settings, study.samples.calibration.sizes[0]
+    lines = [f"cross-validation can reach alpha = {round_up(smallest_alpha(n, settings.delta)):g}"]
+    for alpha in settings.alphas:
+        outcome = "too few samples for a rule"
+        if n >= min_sample_size(alpha, settings.delta):
+            misses = allowed_misses(n, alpha, settings.delta)
+            outcome = f"the cross-validated rule allows {misses:.1f} misses in {n}"
+        lines.append(f"alpha = {alpha:g}: {outcome}")
     return lines
+
+
+def _gain_of_cross(study: Study) -> list[str]:
+    """For the lowest α that it would reach, in a cohort whose panel has a usual AUC."""
+    settings, samples = study.settings, study.samples
+    n = samples.units(RANKING, HOLDOUT, *UNRANKABLE).sizes[0]
+    n_ranking, n_holdout = samples.units(RANKING).sizes[0], samples.calibration.sizes[0]
+    alphas = settings.within_reach(n).alphas
+    reached = [alpha for alpha in alphas if n >= min_sample_size(alpha, settings.delta)]
+    if not reached:
+        return []
+    alpha, name = min(reached), samples.classes.protected
+    misses = allowed_misses(n, alpha, settings.delta)
+    line = (
+        f"`holdout: cross` would train on all {n} {name} and allow {misses:.1f} misses at "
+        f"alpha = {alpha:g}"
+    )
+    if not (share := share_out([n_holdout], alpha, settings.delta)[0]):
+        return [f"{line}: a rule where there is none now, without guarantee"]
+    now = n_holdout - rank_threshold(n_holdout, alpha, share)
+    separation = separation_of(_USUAL_AUC)
+    before = 1 - type2(separation, n_holdout, now).expected_type2_error
+    after = 1 - type2(grown(separation, n / n_ranking), n, misses).expected_type2_error
+    return [
+        f"{line}: at an AUC of {_USUAL_AUC}, a specificity of {after:.0%} in place of "
+        f"{before:.0%}, without guarantee"
+    ]
 
 
 def coverage_lines(sets: GeneSets, options: SetOptions | None = None) -> list[str]:

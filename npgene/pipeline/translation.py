@@ -41,9 +41,11 @@ def set_options(keys: Mapping[str, Any]) -> SetOptions:
 
 
 def _contrast(keys: Mapping[str, Any]) -> Contrast:
-    holdout = None
-    if "holdout" in keys:
-        holdout = Holdout() if keys["holdout"] == "auto" else Holdout(**keys["holdout"])
+    holdout = keys.get("holdout")
+    if holdout is not None:
+        holdout = (
+            Holdout(cross=holdout == "cross") if isinstance(holdout, str) else Holdout(**holdout)
+        )
     return Contrast(
         keys["column"],
         keys.get("protected"),

@@ -1,6 +1,7 @@
 """A contrast of several classes, as one study for each class that is protected."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,8 @@ from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.roles import batch_names, rows_where, unusable
 from npgene.cohort.scales import decoded
 from npgene.cohort.subjects import subjects_of
-from npgene.errors import InputError, about, listing
-from npgene.rank.holdout import draw_from_several, size_among_several
+from npgene.errors import InputError, TooFewToHoldOut, about, listing
+from npgene.rank.holdout import draw_from_several, sizes_among_several
 from npgene.rank.options import Options
 from npgene.rank.settings import FEWEST_SAMPLES
 from npgene.rank.study import Study
@@ -21,12 +22,41 @@ from npgene.rank.study import Study
 MOST_CLASSES = 200
 
 
-def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]]:
-    """One, or one for `each` label against the rest, or for all but the last of a `priority`."""
-    cohort, contrast, settings = decoded(given), options.contrast, options.settings
-    normaliser = Normaliser(cohort, options.normalise)
+class Studies(NamedTuple):
+    studies: list[Study]
+    notes: list[Note]
+    options: Options  # as they are followed
+
+
+def studies_of(given: Cohort, options: Options) -> Studies:
+    """One, or one for `each` label against the rest, or for all but the last of a `priority`.
+
+    A cohort that cannot afford an automatic holdout is cross-validated. If that does not reach an α
+    either, the smallest that it does reach is added.
+    """
+    normaliser = Normaliser(decoded(given), options.normalise)
+    try:
+        found = _studies(given, normaliser, options)
+    except TooFewToHoldOut:
+        crossing = replace(options.contrast, holdout=Holdout(cross=True))
+        found = _studies(given, normaliser, replace(options, contrast=crossing))
+    options = found.options
+    if not options.contrast.crosses:
+        return found
+    sizes = [study.samples.calibration.sizes[0] for study in found.studies]
+    decisive = max(sizes) if options.contrast.each else min(sizes)
+    alphas = found.studies[0].settings.within_reach(decisive).alphas
+    if alphas == options.settings.alphas:
+        return found
+    return _studies(
+        given, normaliser, replace(options, settings=replace(options.settings, alphas=alphas))
+    )
+
+
+def _studies(given: Cohort, normaliser: Normaliser, options: Options) -> Studies:
+    cohort, contrast, settings = normaliser.cohort, options.contrast, options.settings
     if contrast.protected is not None:
-        return [Study(given, normaliser, options)], []
+        return Studies([Study(given, normaliser, options)], [], options)
     labels = Labels(column_of(cohort.samples, contrast.column))
     names = labels.select(contrast.priority) if contrast.priority else labels.others()
     if not 2 <= len(names) <= MOST_CLASSES:
@@ -51,11 +81,8 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
             notes.append(Note(what, len(small), tuple(small[:5])))
 
     drawn = None
-    if contrast.holdout and not contrast.holdout.column:
-        wanted = {
-            name: size_among_several(contrast, settings, name, n, name in others)
-            for name, n in counts.items()
-        }
+    if contrast.holdout and contrast.holds_out and not contrast.holdout.column:
+        wanted = sizes_among_several(contrast, settings, counts.to_dict(), others)
         subjects = subjects_of(cohort, contrast)[0]
         drawn = np.isin(subjects, draw_from_several(units, wanted, others, settings.seed))
 
@@ -65,7 +92,7 @@ def studies_of(given: Cohort, options: Options) -> tuple[list[Study], list[Note]
         with about(f"Class {name!r}"):
             own_options = replace(options, contrast=own, settings=settings)
             studies.append(Study(given, normaliser, own_options, number, drawn))
-    return studies, notes
+    return Studies(studies, notes, options)
 
 
 def _left_to_rank(cohort: Cohort, contrast: Contrast, units: pd.DataFrame) -> pd.Series:

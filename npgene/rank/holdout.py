@@ -1,6 +1,6 @@
 """Drawing a holdout at random, by the labels alone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,39 +8,42 @@ import pandas as pd
 from npgene.arrays import Ints
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.units import Units
-from npgene.errors import InputError
+from npgene.errors import TooFewToHoldOut
 from npgene.rank.settings import FEWEST_SAMPLES, Settings
 from npgene.stats.splits import HOLDOUT_STREAM, spread_order
 
 
-def draw_from_two(
-    holdout: Holdout, settings: Settings, units: Units, protected: str, rankable: float
-) -> Ints:
+def draw_from_two(holdout: Holdout, settings: Settings, units: Units, rankable: float) -> Ints:
     """The units to hold out, of two classes."""
     if holdout.fraction:
         return units.strata.holdout(holdout.fraction, settings.seed)
     n_protected, n_other = units.sizes
-    sizes = settings.holdout_size(n_protected, protected, rankable), _a_third(n_other)
-    return units.strata.holdout_of(*sizes, settings.seed)
+    sizes = settings.holdout_size(n_protected, rankable), a_third(n_other)
+    drawn = units.strata.holdout_of(*sizes, settings.seed)
+    if n_other - units.other[drawn].sum() < FEWEST_SAMPLES:
+        raise TooFewToHoldOut
+    return drawn
 
 
-def size_among_several(
-    contrast: Contrast, settings: Settings, name: str, n: int, protected: bool
-) -> int:
-    """How many of the n samples of one class to hold out."""
+def sizes_among_several(
+    contrast: Contrast, settings: Settings, counts: Mapping[str, int], protected: Collection[str]
+) -> dict[str, int]:
+    """How many of each class's samples to hold out."""
     if contrast.holdout and contrast.holdout.fraction:
-        return int(contrast.holdout.fraction * n + 0.5)
-    try:
-        return settings.holdout_size(n, name) if protected else _a_third(n)
-    except InputError as error:
-        if contrast.priority:
-            raise InputError(
-                f"{name!r} is too small a class for its place in `priority`, unless it comes last. "
-                f"{error}"
-            ) from None
-        # This label gets no rule, but should keep its ranking.
-        spare = n - settings.fewest_protected(max(settings.alphas))
-        return max(min(_a_third(n), spare), 0)
+        return {name: int(contrast.holdout.fraction * n + 0.5) for name, n in counts.items()}
+    sizes = {name: a_third(n) for name, n in counts.items()}
+    too_small = 0
+    for name in protected:
+        try:
+            sizes[name] = settings.holdout_size(counts[name])
+        except TooFewToHoldOut:
+            # Among `each` label, one may go without a rule, but keeps its ranks.
+            too_small += 1
+            spare = counts[name] - settings.fewest_protected(max(settings.alphas))
+            sizes[name] = max(min(sizes[name], spare), 0)
+    if too_small == len(protected) or (too_small and contrast.priority):
+        raise TooFewToHoldOut
+    return sizes
 
 
 def draw_from_several(
@@ -90,6 +93,6 @@ def _reachable(name: str, links: list[set[str]]) -> set[str]:
     return found
 
 
-def _a_third(n: int) -> int:
+def a_third(n: int) -> int:
     """Of a class that sets no threshold, how many to hold out; enough stay to rank on."""
     return max(min(round(n / 3), n - FEWEST_SAMPLES), 1)

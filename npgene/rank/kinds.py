@@ -24,7 +24,9 @@ from npgene.rank.study import Study
 from npgene.rank.table import chance_table, gene_table, set_table
 from npgene.scorers.normal_scores import normal_scores
 from npgene.scorers.registry import choices, compiled
+from npgene.stats.splits import FOLDS
 
+_MOST_REFITTED = 1000  # samples; a limit on time
 _MOST_LOOKED_AT = 400  # samples; beyond that a gene's own estimate needs no help
 
 
@@ -56,6 +58,10 @@ class Kind(ABC):
     def fit(self, scorer: str, X: Floats, other: Bools) -> Any:
         """A row's scorer fitted to samples × genes; its `score` takes the same."""
 
+    @abstractmethod
+    def lowest_other(self, scorer: str, rows: Ints, function: Any) -> float | None:
+        """The other class's lowest out-of-fold score in the ranking samples, if that may matter."""
+
 
 class RankedKind(Kind):
     """Features that are each measured by themselves, and so can be shared among jobs."""
@@ -78,6 +84,21 @@ class RankedKind(Kind):
     def fit(self, scorer: str, X: Floats, other: Bools) -> Any:
         kernel = compiled(scorer, self.section)
         return kernel.fit(X, other) if kernel else Learned(self.scorer, X, other)
+
+    def lowest_other(self, scorer: str, rows: Ints, function: Any) -> float | None:
+        some = self.study.ranking.thinned(_MOST_REFITTED)
+        values, other = some.samples_by_genes(rows), some.units.other
+        scores = function.score(values)
+        present = ~np.isnan(scores)
+        if not (present & other).any() or not (present & ~other).any():
+            return None
+        if scores[present & other].min() <= np.median(scores[present & ~other]):
+            return None  # the classes overlap even in the samples that were fitted
+        if not self.by_value:  # one gene's order of the samples owes nothing to their labels
+            folds = some.units.strata.folds(FOLDS, self.study.settings.seed)
+            for held in (folds == fold for fold in range(FOLDS)):
+                scores[held] = self.fit(scorer, values[~held], other[~held]).score(values[held])
+        return float(np.nanmin(scores[other]))
 
     @abstractmethod
     def details(self, table: pd.DataFrame) -> dict[str, Any]:

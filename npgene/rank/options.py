@@ -1,13 +1,13 @@
 """Everything that a user can ask of an analysis. Each part is checked once, when it is made."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.labels import one_or_more
 from npgene.cohort.normalisation import check_method
-from npgene.errors import check_count
+from npgene.errors import InputError, check_count, listing
 from npgene.rank.set_plan import SetOptions, check_scorer
 from npgene.rank.settings import Settings
 
@@ -43,6 +43,13 @@ class PanelOptions:
         """Where a list of genes may also be one gene."""
         listed = None if candidates is None else one_or_more(candidates)
         return cls(size, max_size, one_or_more(include), listed)
+
+    @classmethod
+    def from_mapping(cls, panel: Any) -> PanelOptions:
+        keys = [each.name for each in fields(cls)]
+        if not isinstance(panel, Mapping) or not set(panel) <= set(keys):
+            raise InputError(f"panel's options must be a dict of {listing(keys)}, not {panel!r}.")
+        return cls.of(**panel)
 
 
 @dataclass(frozen=True)

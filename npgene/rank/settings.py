@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from npgene.arrays import Bools, Ints
 from npgene.cohort.contrast import Classes
 from npgene.cohort.labels import one_or_more
-from npgene.errors import InputError, check_count, listing
+from npgene.errors import InputError, TooFewToHoldOut, check_count, listing
 from npgene.stats.order_statistics import (
     calibration_sizes,
     check_probability,
@@ -27,6 +27,7 @@ CRITERIA = (EXPECTED, "type2_error", "type2_umbrella", "classical_error", "cost_
 FEWEST_SAMPLES = 10  # of a class, so that each half of a split has five
 # Of δ. It costs the recommended rule about two protected samples, and leaves some for the others.
 RECOMMENDED_SHARE = 0.8
+HIGHEST_REACH = 0.2  # the highest α that is taken unasked; a rule that misses more rules out little
 MOST_SPLITS, MOST_PERMUTATIONS = 1000, 10_000
 
 
@@ -99,12 +100,11 @@ class Settings:
         umbrella = smallest_alpha(held, self.delta) if self.rank_by == "type2_umbrella" else 0
         return round_up(max(1 / (held + 1), umbrella))
 
-    def needed_to_certify(self, alpha: float, rankable: float = 1) -> int:
+    def needed_to_certify(self, alpha: float) -> int:
         """The fewest protected samples, in all, with which an automatic holdout reaches this α."""
-        ranked = math.ceil(self._fewest_ranked(alpha) / rankable)
-        return ranked + min_sample_size(alpha, RECOMMENDED_SHARE * self.delta)
+        return self._fewest_ranked(alpha) + min_sample_size(alpha, RECOMMENDED_SHARE * self.delta)
 
-    def holdout_size(self, total: int, label: str, rankable: float = 1) -> int:
+    def holdout_size(self, total: int, rankable: float = 1) -> int:
         """How many of so many protected samples to hold out, for the smallest α within reach.
 
         Of the rest, only the share that is `rankable` can be ranked on.
@@ -113,17 +113,15 @@ class Settings:
             most = total - math.ceil(self._fewest_ranked(alpha) / rankable)
             if sizes := calibration_sizes(alpha, RECOMMENDED_SHARE * self.delta, most):
                 return min(sizes, key=lambda size: abs(size - total / 2))
+        raise TooFewToHoldOut
 
-        needed = self.needed_to_certify(alpha, rankable)
-        within_reach = [
-            a / 100 for a in range(1, 51) if self.needed_to_certify(a / 100, rankable) <= total
-        ]
-        raising = f"raise alpha to {within_reach[0]:g}, " if within_reach else ""
-        raise InputError(
-            f"Too few samples to certify: alpha = {alpha:g} needs {needed} {label!r} samples, and "
-            f"there are {total}. Add {needed - total} more, {raising}or leave `holdout` out to "
-            "rank without certifying."
-        )
+    def within_reach(self, n_protected: int) -> Settings:
+        """With the smallest α that cross-validating so many samples reaches, if one is below it."""
+        reach = round_up(smallest_alpha(n_protected, self.delta))
+        unreached = n_protected < min_sample_size(min(self.alphas), self.delta)
+        if unreached and reach <= HIGHEST_REACH and reach not in self.alphas:
+            return replace(self, alphas=(*self.alphas, reach))
+        return self
 
     def _fewest_ranked(self, alpha: float) -> int:
         return max(self.fewest_protected(alpha), FEWEST_SAMPLES)

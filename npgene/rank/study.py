@@ -51,7 +51,7 @@ class Study:
         holdout, held, draw = self.contrast.holdout, drawn, None
         if holdout and holdout.column:
             held = rows_where(cohort.samples, {holdout.column: holdout.value})
-        elif holdout and drawn is None:
+        elif holdout and not holdout.cross and drawn is None:
             draw = partial(draw_from_two, holdout, self.settings)
         self.samples = assign(cohort, self.contrast, held, draw, self.settings.seed)
         # If only the holdout has counts, those of its samples that set no threshold serve.
@@ -71,14 +71,14 @@ class Study:
         return self.ranking if units.batches is None else Adjusted(self.cohort, units)
 
     @cached_property
-    def holdout(self) -> NewSamples:
-        """The holdout as `predict` prepares it, from the values that its files have."""
-        return self.population.preparation.prepare(self.given, self.samples.specimens(HOLDOUT))
+    def calibration(self) -> NewSamples:
+        """The samples that set thresholds, as `predict` prepares them from their files' values."""
+        return self.population.preparation.prepare(self.given, self.samples.calibration)
 
     @cached_property
     def population(self) -> Population:
         """The samples that the rules are for: the ranking's, unless the holdout is unlike them."""
-        if not self.contrast.holdout:
+        if not self.contrast.holds_out:
             return self._ranking_population
         same_files = self._cohorts(HOLDOUT) == self._cohorts(RANKING, *UNRANKABLE)
         if same_files and not self.holdout_shift:
@@ -93,25 +93,24 @@ class Study:
     @cached_property
     def changes_platform(self) -> bool:
         """Whether the holdout comes from other files than the ranking samples."""
-        return self._cohorts(HOLDOUT).isdisjoint(self._cohorts(RANKING))
+        return self.contrast.holds_out and self._cohorts(HOLDOUT).isdisjoint(self._cohorts(RANKING))
 
     @cached_property
     def cells(self) -> str | None:
         """Why the rows may not be independent, unless `subject` settles that."""
         return None if self.contrast.subject else sign_of_cells(self.given)
 
-    def model(self, rows: Ints, score: Any) -> Model:
+    def model(self, rows: Ints, score: Any, lowest_other: float | None) -> Model:
         """Of a score function that was fitted to these genes of the ranking samples."""
         other_class = means_and_sds(self.ranking.samples_by_genes(rows)[self.ranking.units.other])
-        moves = bool(self.contrast.holdout) and self.changes_platform
-        make = partial(self.population.model, rows, score, other_class, moves)
+        make = partial(self.population.model, rows, score, other_class, self.changes_platform)
         model = make()
         # A rule is for samples like its holdout, even where its own genes have moved there.
-        if self.contrast.holdout and not model.accepts(self.holdout):
+        if self.contrast.holds_out and not model.accepts(self.calibration):
             model = make(own_from=self._holdout_population)
         genes = np.concatenate([rows, self._ranking_population.steady])
         training = Training.of(self.given, self.ranking.units.rows, genes, self._training_names)
-        return msgspec.structs.replace(model, training=training)
+        return msgspec.structs.replace(model, training=training, lowest_other=lowest_other)
 
     def model_of_rows(self, rows: Ints, score: Any) -> Model:
         """The same for scoring each row by itself, where the study's samples merge several."""
@@ -158,7 +157,8 @@ class Study:
         return set(self.cohort.parts_of(self.samples.units(*roles).rows))
 
     def _check_independence(self) -> None:
-        contrast, everyone = self.contrast, self.samples.units(RANKING, HOLDOUT)
+        contrast = self.contrast
+        everyone = self.samples.units(RANKING, HOLDOUT, *(UNRANKABLE if contrast.crosses else ()))
         # The first of several studies holds every sample, unless it leaves out some batches.
         if self.number and not contrast.batches:
             return

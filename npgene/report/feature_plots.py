@@ -44,7 +44,7 @@ def values_by_class(part: Part) -> Figure | None:
         ax.set(xlim=(low, high), ylim=(1.5, -0.5), yticks=[], title=short(feature.name, 30))
         unit = (part.unit or "expression") if feature.by_value else "score"
         uncertified = len(part.certified) and not feature.certified
-        ax.set_xlabel(f"{unit} (not certified)" if uncertified else unit, labelpad=1)
+        ax.set_xlabel(f"{unit} (no rule)" if uncertified else unit, labelpad=1)
         ax.locator_params(axis="x", nbins=5)
         ax.spines["left"].set_visible(False)
     names = short(classes.protected, 30, 1), short(classes.other, 30, 1)

@@ -72,6 +72,7 @@ class Part:
     settings: Settings
     classes: Classes
     unit: str  # of prepared values
+    crosses: bool  # its rule is cross-validated
     ratios: bool  # counts were normalised by the median of ratios
     sizes: dict[str, tuple[int, int]]  # of the two classes, in each role
     rankings: list[Ranking]

@@ -37,15 +37,16 @@ def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
     batched = "batch" in study.samples.table
     certified = certified_table(certificates).assign(
         genes=[study.cohort.labels(each.candidate.feature.rows) for each in certificates],
-        n=[int((~each.held.other).sum()) for each in certificates],
-        m=[int(each.held.other.sum()) for each in certificates],
-        uncalled=[int((~each.held.called).sum()) for each in certificates],
+        n=[int((~each.held.other).sum()) if each.held else 0 for each in certificates],
+        m=[int(each.held.other.sum()) if each.held else 0 for each in certificates],
+        uncalled=[int((~each.held.called).sum()) if each.held else 0 for each in certificates],
     )
     return Part(
         number=study.number,
         settings=study.settings,
         classes=study.samples.classes,
-        unit=study.holdout.matrix.unit if certificates else study.ranking.unit,
+        unit=study.calibration.matrix.unit if certificates else study.ranking.unit,
+        crosses=study.contrast.crosses,
         ratios=study.cohort.ratios is not None,
         sizes={RANKING: study.ranking.units.sizes, HOLDOUT: study.samples.specimens(HOLDOUT).sizes},
         rankings=[
@@ -89,8 +90,8 @@ def _features_to_show(conclusion: Conclusion) -> list[Feature]:
 
 def _panel(kind: Panels) -> PanelFindings:
     study, function = kind.study, kind.panel.function
-    held = bool(study.contrast.holdout) and not study.changes_platform
-    matrix = (study.holdout.matrix if held else study.ranking).thinned(_MOST_POINTS)
+    held = study.contrast.holds_out and not study.changes_platform
+    matrix = (study.calibration.matrix if held else study.ranking).thinned(_MOST_POINTS)
     values = matrix.samples_by_genes(kind.rows("panel"))
     order = np.argsort(function.score(values), kind="stable")
     widths = (function.high - function.low).clip(1e-12)
@@ -101,23 +102,26 @@ def _panel(kind: Panels) -> PanelFindings:
 
 
 def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
-    """Values come from the holdout. Without one a set has none: its scores would flatter it."""
+    """Values are the holdout's, or out of fold. Otherwise a set has none: they would flatter it."""
     study = feature.kind.study
     own = [each for each in certificates if each.candidate.feature is feature]
+    held = own[0].held if own else None
     calibrated = [each.calibrated for each in own if each.calibrated]
     by_value = feature.kind.by_value and all(each.intervals for each in calibrated)
     values: list[list[float]] = []
-    if own and by_value:
-        gene = study.holdout.matrix.samples_by_genes(feature.rows)[:, 0]
-        values = _by_class(gene[own[0].held.called], own[0].held.other)
-    elif own:
-        values = _by_class(own[0].held.scores, own[0].held.other)
+    if held and by_value:
+        gene = study.calibration.matrix.samples_by_genes(feature.rows)[:, 0]
+        values = _by_class(gene[held.called], held.other)
+    elif held:
+        values = _by_class(held.scores[0], held.other)
     elif by_value:
         values = _by_class(feature.values()[:, 0], study.ranking.units.other)
 
     certified: list[dict[str, Any]] = []
     for each in calibrated:
-        rule, (protected, others) = each.classifier, own[0].held.by_class
+        assert held is not None
+        rule = each.classifier
+        protected, others = (scores[0] for scores in held.by_class)  # of the first repeat
         names = rule.classes.protected, rule.classes.other
         band = coarse_band(np.sort(protected), others, rule.own_delta, names, _MOST_POINTS)
         certified.append(

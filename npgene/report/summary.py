@@ -15,16 +15,27 @@ def percent(share: float, bound: int = 0) -> str:
 
 
 def errors(part: Part, rule: dict[str, Any]) -> str:
-    n, m = rule["n"], rule["m"]
+    """How a rule did, and by what evidence, to follow a colon or to be capitalised."""
+    n, m, classes = rule["n"], rule["m"], part.classes
     missed, flagged = rule["holdout_type1_error"], rule["holdout_type2_error"]
     bound = percent(rule["type1_bound"], 1)
     lower, upper = percent(rule["holdout_type2_lower"], -1), percent(rule["holdout_type2_upper"], 1)
     uncalled = f", and gave no call for {rule['uncalled']} more" if rule["uncalled"] else ""
+    if part.crosses:
+        return (
+            f"in cross-validation it missed {percent(missed)} of {n} {classes.protected} (set to "
+            f"stay under {bound}) and flagged {percent(flagged)} of {m} {classes.other} (about "
+            f"{lower} to {upper}){uncalled}"
+        )
     return (
-        f"it missed {round(missed * n)} of {n} {part.classes.protected} ({percent(missed)}; at "
-        f"most {bound} guaranteed) and flagged {round(flagged * m)} of {m} "
-        f"{part.classes.other} ({percent(flagged)}; {lower} to {upper}){uncalled}"
+        f"on the holdout it missed {round(missed * n)} of {n} {classes.protected} "
+        f"({percent(missed)}; at most {bound} guaranteed) and flagged {round(flagged * m)} of {m} "
+        f"{classes.other} ({percent(flagged)}; {lower} to {upper}){uncalled}"
     )
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def few(names: list[str]) -> str:
@@ -49,7 +60,8 @@ def summary(findings: Findings) -> dict[str, Any]:
     levels = [_level(part, alpha) for part in findings.parts for alpha in part.settings.alphas]
     for cascade in findings.cascades:
         lead = f"α = {cascade.alpha:g}, all classes"
-        lines = ["These rules in turn, as one classifier."]
+        rules = "cross-validated rules" if findings.parts[0].crosses else "rules"
+        lines = [f"These {rules} in turn, as one classifier."]
         levels.append({"lead": lead, "lines": lines, "file": cascade.file})
     return {"name": findings.name, "title": title(findings), "levels": levels}
 
@@ -68,9 +80,10 @@ def _level(part: Part, alpha: float) -> dict[str, Any]:
     lead = f"α = {alpha:g}, {part.classes.protected}" if part.prefix else f"α = {alpha:g}"
     rule, file = part.recommended(alpha), None
     if rule is None:
+        none = "Too few samples for a rule." if part.crosses else "No certified rule."
         return {
             "lead": lead,
-            "lines": [f"No certified rule. {best_genes(part, alpha)}"],
+            "lines": [f"{none} {best_genes(part, alpha)}"],
             "file": None,
         }
     if rule["status"] == "ok":
@@ -78,4 +91,4 @@ def _level(part: Part, alpha: float) -> dict[str, Any]:
         advice, file = rule["rule"] + genes, rule["classifier"]
     else:
         advice = "No rule to advise: the best is not shown to beat guessing."
-    return {"lead": lead, "lines": [advice, f"On the holdout {errors(part, rule)}."], "file": file}
+    return {"lead": lead, "lines": [advice, sentence(errors(part, rule))], "file": file}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 import msgspec
 
@@ -15,6 +15,9 @@ from npgene.rule.labelling import Labelling
 from npgene.rule.model import Model
 from npgene.rule.performance import CascadePerformance, Performance
 from npgene.rule.rule import Rule
+
+HOLDOUT_EVIDENCE: Final = "holdout"
+CROSS_EVIDENCE: Final = "cross-validation"
 
 
 class Classifier(Model, Rule, frozen=True):
@@ -30,7 +33,7 @@ class Classifier(Model, Rule, frozen=True):
     classes: Classes
     threshold: float
 
-    evidence: Literal["holdout"]
+    evidence: Literal["holdout", "cross-validation"]  # only a holdout gives a guarantee
     alpha: Probability
     delta: Probability  # the chance that any of the rules certified together breaks α
     own_delta: Probability  # this rule's part of that

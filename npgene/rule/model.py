@@ -31,6 +31,7 @@ class Model(Struct, frozen=True, kw_only=True):
     genes: list[str]
     symbols: list[str] = field(default_factory=list)  # of the genes, where the input gave any
     score: ScoreFunction  # of aligned values
+    lowest_other: float | None = None  # of the other class's training scores, out of fold
     alignment: Alignment
     other_class: list[CentreAndSD] = field(default_factory=list)  # each gene's, to align by
     reference: Reference

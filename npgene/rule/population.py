@@ -110,7 +110,7 @@ class Population:
             else:
                 where[name] = Labels(column_of(cohort.samples, name)).select(wanted)
         everyone = self._samples.specimens(RANKING, HOLDOUT, *UNRANKABLE)
-        held = self._samples.specimens(HOLDOUT)  # a threshold is for subjects as noisy as these
+        held = self._samples.calibration  # a threshold is for subjects as noisy as these
         rows = np.bincount(held.unit if len(held.rows) else self.matrix.units.unit)
         fewest_rows, usual_rows = np.quantile(rows, [0.02, 0.25], method="lower")
         return Preparation(

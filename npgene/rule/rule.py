@@ -140,6 +140,10 @@ class Rule:
             counts[f"samples without a call: {why}"] = count
         for why, count in Counter(calls.reasons[called & explained]).items():
             counts[f"samples called {why}"] = count
+        if self.steps[0].evidence != "holdout":
+            counts["samples called by a cross-validated rule, whose errors are estimates"] = (
+                called.sum()
+            )
         if not all(step.beats_guessing for step in self.steps):
             counts["samples called by a rule that is not shown to beat guessing"] = called.sum()
         if judged.any():

@@ -77,6 +77,25 @@ def rank_threshold(n: int, alpha: float, delta: float) -> int:
     return 1 + bisect_left(range(1, n + 1), True, key=lambda k: _holds(n, k, alpha, delta))
 
 
+def allowed_misses(n: int, alpha: float, delta: float) -> float:
+    """How many of n protected scores may lie above the threshold, as a real number.
+
+    At a whole number the violation rate is exactly δ. Between two, it is that of the Beta law.
+
+    Examples
+    --------
+    >>> round(allowed_misses(45, 0.1, 0.05), 2), 45 - rank_threshold(45, 0.1, 0.05)
+    (0.97, 0)
+    """
+    low = float(n - rank_threshold(n, alpha, delta))
+    high = min(low + 1, n - 1)
+    for _ in range(40):  # by bisection, to twelve decimals
+        middle = (low + high) / 2
+        holds = scipy.special.betainc(n - middle, middle + 1, 1 - alpha) <= delta
+        low, high = (middle, high) if holds else (low, middle)
+    return low
+
+
 def calibration_sizes(alpha: float, delta: float, most: int) -> list[int]:
     """The fewest calibration samples that allow 0, 1, 2, ... misses, up to `most` samples.
 

@@ -9,6 +9,8 @@ from npgene.arrays import Bools, Ints
 # What a sample is in one split. ZEROS stands for all the zeros that a sparse gene does not store.
 HELD_PROTECTED, HELD_OTHER, ZEROS, TRAIN_PROTECTED, TRAIN_OTHER = range(5)
 
+FOLDS = 5  # of a cross-validation, by convention
+
 # Each use of the seed has a stream of its own, so that none moves another.
 SPLIT_STREAM, HOLDOUT_STREAM, RANDOM_SET_STREAM, INTERVAL_STREAM, FOLD_STREAM = range(5)
 
@@ -65,9 +67,9 @@ class Strata:
         pairs = round(protected * len(self.pairs) / (len(self.pairs) + len(self.protected)))
         return self._first([protected - pairs, max(other - pairs, 0), pairs], seed)
 
-    def folds(self, count: int, seed: int) -> Ints:
-        """Each sample's fold."""
-        strata = self.shuffled(np.random.default_rng([seed, FOLD_STREAM])).all()
+    def folds(self, count: int, seed: int, repeat: int = 0) -> Ints:
+        """Each sample's fold, in this repeat of a cross-validation."""
+        strata = self.shuffled(np.random.default_rng([seed, FOLD_STREAM, repeat])).all()
         folds = np.empty(sum(groups.size for groups in strata), np.int64)
         dealt = 0
         for groups in strata:

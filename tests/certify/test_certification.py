@@ -88,8 +88,8 @@ def test_an_automatic_holdout_wastes_no_protected_sample(n, alpha, held):
 
 
 def test_too_small_a_cohort_is_told_what_would_do():
-    with pytest.raises(InputError, match=r"needs 100 'Tumour' .* Add 20 more, raise alpha to 0.07"):
-        rank_and_certify(*cohort(), protected="Tumour")
+    with pytest.raises(InputError, match=r"`holdout: auto` with at least 100 'Tumour' samples"):
+        rank_and_certify(*cohort(), protected="Tumour", panel=False)
 
 
 def test_named_features_are_certified_whatever_their_rank():

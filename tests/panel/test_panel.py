@@ -28,7 +28,7 @@ def cohort(seed=0):
 def test_growing_and_exchanging_equal_a_search_by_brute_force():
     rng = np.random.default_rng(0)
     Z = rng.normal(size=(40, 15))
-    target = SoftTargets(rng.normal(size=40), rng.uniform(1, 9, 15))
+    target = SoftTargets(rng.normal(size=40), Z, rng.uniform(1, 9, 15))
 
     def fit(genes):
         A = Z[:, genes]
@@ -150,13 +150,16 @@ def test_the_estimator_uses_its_seed_of_any_integer_type_and_its_alpha():
     assert (curve(alpha=0.3)["expected_type2_error"] < curve()["expected_type2_error"]).all()
 
 
-def test_a_panel_scores_only_what_predict_would_call():
+def test_a_panel_refuses_another_scale_and_warns_of_a_stray_row(caplog):
     X, y = cohort()
     panel = select_panel(X, y, **OPTIONS)
     with pytest.raises(InputError, match="another scale"):
         panel.score(2**X)
     X.iloc[0] = 2 ** X.iloc[0]
-    assert np.isnan(panel.score(X)).tolist() == [True] + [False] * 239
+    with pytest.raises(InputError, match="another scale"):
+        panel.score(X[:1])
+    assert np.isfinite(panel.score(X)).all()
+    assert "doubtful scores: off the classifier's scale" in caplog.text
 
 
 def test_pure_noise_gives_a_panel_of_one_gene():

@@ -155,8 +155,8 @@ def test_a_cascade_is_one_classifier_with_a_full_confusion_matrix(tmp_path):
     np.testing.assert_array_equal(
         prediction.performance.confusion, pd.crosstab(y, prediction.calls["call"])
     )
-    with pytest.raises(InputError, match="'A' is too small a class for its place in `priority`"):
-        npgene.rank_and_certify(X[100:], y[100:], priority=list("ABC"), alpha=0.1)
+    small = npgene.rank_and_certify(X[100:], y[100:], priority=list("ABC"), alpha=0.1).recommended()
+    assert {(step.evidence, step.alpha) for step in small.steps} == {("cross-validation", 0.116)}
 
 
 def test_a_cascade_is_calibrated_whole():
@@ -224,4 +224,6 @@ def test_one_specimen_of_each_subject_sets_the_threshold_and_none_is_an_average(
     held = (result.samples["role"] == "holdout").to_numpy() & (y != "Met")
     assert held.sum() == len(set(who[held])) == result.recommended().calibration_size == 60
     assert 5 < (y[held] == "Normal").sum() < 25
-    assert result.recommended().threshold in result.recommended().predict(X).calls["score"].tolist()
+    rule = result.recommended()
+    scores = rule.predict(X).calls["score"].to_numpy()[held]
+    assert rule.threshold in (scores + rule.lowest_other) / 2  # half way into the gap

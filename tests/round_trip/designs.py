@@ -19,7 +19,7 @@ OPTIONS = {
     "cohorts": ["one", "two", "two with the same names"],
     "where": ["none", "labels", "bounds"],
     "values": ["complete", "missing", "a wild sample"],
-    "holdout": ["auto", "fraction", "column", "cohort"],
+    "holdout": ["auto", "fraction", "column", "cohort", "cross"],
     "contrast": ["one label", "several labels", "bounds", "each", "priority"],
 }
 CONTRASTS = {
@@ -35,6 +35,7 @@ CONTRASTS = {
 }
 HOLDOUTS = {
     "auto": "auto",
+    "cross": "cross",
     "fraction": {"fraction": 0.5},
     "column": {"column": "phase", "value": "late"},
     "cohort": {"column": "cohort", "value": "b"},

@@ -1,4 +1,7 @@
-"""`npgene predict` on the holdout's own files repeats `certified.tsv`, whatever the options."""
+"""`npgene predict` on the holdout's own files repeats `certified.tsv`, whatever the options.
+
+Without a holdout, the saved rule on the files repeats the calls of the rule in memory.
+"""
 
 import io
 from pathlib import Path
@@ -73,20 +76,32 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
 
     outcome = outcome_of(designs.config_of(design, write("all", np.ones(len(sheet), bool))))
     roles = outcome.analysis.samples.set_index("sample")["role"][sheet.index]
-    held = write("held", roles.isin(["holdout", "filtered out"]))
-    sources = [held[name] for name in sheet["study"][roles == "holdout"].unique()]
+    crosses = design["holdout"] == "cross"
+    judged = roles == ("ranking" if crosses else "holdout")
+    held = write("held", judged | (roles == "filtered out"))
+    sources = [held[name] for name in sheet["study"][judged].unique()]
 
     rows = outcome.certified.dropna(subset="classifier")
     assert rows["recommended"].sum() == len(outcome.analysis.studies)
+    studies = {study.samples.classes.protected: study for study in outcome.analysis.studies}
     for row in rows.itertuples():
         rule = outcome.files[row.classifier]
         scores, ((found, missed), (flagged, cleared)) = predict(rule, sources)
         assert found + missed == rule.calibration_size
+        if crosses:
+            study = studies[rule.classes.protected]
+            in_memory = rule.scores(study.calibration).values
+            other = study.samples.calibration.other
+            assert set(in_memory[~np.isnan(in_memory)]) <= set(scores)
+            assert missed == np.sum(in_memory[~other] > rule.threshold)
+            assert flagged == np.sum(in_memory[other] <= rule.threshold)
+            continue
         assert missed / (found + missed) == row.holdout_type1_error
         assert flagged / (flagged + cleared) == row.holdout_type2_error
-        assert row.threshold in scores
+        moved = [] if rule.lowest_other is None else (np.array(scores) + rule.lowest_other) / 2
+        assert row.threshold in (*scores, *moved)
         if design["contrast"] != "priority":  # whose later steps also score the graver classes
             assert np.isnan(scores).mean() == row.no_call
-    if design["contrast"] == "priority":
+    if design["contrast"] == "priority" and not crosses:
         (shown,) = outcome.findings("c").cascades
         assert predict(outcome.files[shown.file], sources)[1].tolist() == shown.confusion

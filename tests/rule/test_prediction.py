@@ -31,7 +31,11 @@ def test_a_saved_classifier_reproduces_its_certificate(tmp_path, scale):
         classifier.save(tmp_path / "c.json")
         prediction = predict(tmp_path / "c.json", rearranged, y)
         assert prediction.performance.type2_error == row.holdout_type2_error
-        assert classifier.threshold in prediction.calls["score"].tolist()
+        scores = prediction.calls["score"].to_numpy()
+        moved = (
+            scores if classifier.lowest_other is None else (scores + classifier.lowest_other) / 2
+        )
+        assert classifier.threshold in (*scores, *moved)
         alone = predict(classifier, rearranged.iloc[3]).calls
         assert alone.iloc[0].tolist() == prediction.calls.iloc[3].tolist()
 

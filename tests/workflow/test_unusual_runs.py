@@ -1,3 +1,5 @@
+import re
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -100,9 +102,9 @@ def test_a_cohort_from_another_platform_is_the_holdout_and_calibrates_anew(tmp_p
     assert found.type2_error == row["holdout_type2_error"]
 
     options = "--samples samples.tsv --column tissue --scale counts --output back.json"
-    npgene_command(
-        tmp_path, "calibrate", results / row["classifier"], "counts.tsv", *options.split()
-    )
+    (2 ** logs(seed=3, effect=3)[0]).round().T.to_csv(tmp_path / "later.tsv", sep="\t")
+    command = "calibrate", results / row["classifier"], "later.tsv", "--shared-subjects", "false"
+    npgene_command(tmp_path, *command, *options.split())
     fresh, truth = logs(300, seed=2, effect=3)
     assert (
         npgene.predict(tmp_path / "back.json", (2**fresh).round(), truth).performance.type1_error
@@ -110,3 +112,18 @@ def test_a_cohort_from_another_platform_is_the_holdout_and_calibrates_anew(tmp_p
     )
     arrays.add_prefix("probe").T.to_csv(tmp_path / "arrays.tsv", sep="\t")
     assert "share no gene" in npgene_command(tmp_path, "check", "config.yaml", check=False).stderr
+
+
+def test_a_small_cohort_gets_a_rule_that_is_never_called_certified(tmp_path):
+    write_project(tmp_path, *cohort(35, 35), SETS, holdout="auto", alpha=[0.05])
+    done = npgene_command(tmp_path, "run", "config.yaml")
+    rule = npgene.Classifier.load(tmp_path / "results/tumour/classifiers/alpha0.0821_panel.json")
+    assert rule.evidence == "cross-validation"
+    pages = [
+        (tmp_path / "results" / name).read_text() for name in ("index.html", "tumour/report.html")
+    ]
+    for said in (done.stdout + done.stderr, *pages):
+        words = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", "", said)
+        assert "cross-validat" in words.lower()
+        claims = re.findall(r"(?i)[^.]*\b(?:certified(?!\.tsv|_)|guaranteed)[^.]*", words)
+        assert [each for each in claims if not re.search(r"\b(not|calibrate)\b", each)] == []

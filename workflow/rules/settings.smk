@@ -48,9 +48,9 @@ def options_to_check(wildcards):
     """Those of the rankings, and as much of `certify`, `top` and `panel` as could be refused."""
     panel, named = SETTINGS["panel"], SETTINGS["certify"]
     options = options_for("gene_sets")(wildcards)
-    if named or not (SETTINGS["top"] or panel):
-        options |= {"genes": SETTINGS["genes"], "top": 0, "certify": named}
-    if panel and (panel["include"] or "candidates" in panel):
+    if named or not panel:
+        options |= {"genes": SETTINGS["genes"], "top": min(SETTINGS["top"], 1), "certify": named}
+    if panel and (named or panel["include"] or "candidates" in panel):
         largest = panel["max_size"] if panel["size"] == "auto" else panel["size"]
         size = min(largest, len(panel["include"]) or 1)  # all sizes that hold `include` are alike
         options["panel"] = panel | {"size": size, "max_size": size}

@@ -116,9 +116,9 @@ properties:
         maximum: 100000
         default: 99
   holdout:
-    description: "auto, {fraction: 0.5} or {column: cohort, value: validation}"
+    description: "cross, auto, {fraction: 0.5} or {column: cohort, value: validation}"
     type: [object, string]
-    pattern: ^auto$
+    pattern: ^(auto|cross)$
     additionalProperties: false
     minProperties: 1
     dependentRequired: {column: [value], value: [column]}
