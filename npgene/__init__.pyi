@@ -21,6 +21,8 @@ from .pipeline.api import rank_gene_sets as rank_gene_sets
 from .pipeline.api import rank_genes as rank_genes
 from .pipeline.api import rank_markers as rank_markers
 from .pipeline.api import select_panel as select_panel
+from .pipeline.planning import plan as plan
+from .report.plan_plot import plot_plan as plot_plan
 from .report.roc import plot_alpha_choice as plot_alpha_choice
 from .report.roc import plot_band as plot_band
 from .report.roc import plot_comparison as plot_comparison

@@ -102,6 +102,30 @@ def _rank(options: argparse.Namespace) -> None:
     rank(config, options.threads)
 
 
+def _plan(options: argparse.Namespace) -> None:
+    from npgene.certify.planning import Wish
+    from npgene.pipeline import plan_command
+    from npgene.pipeline.config import load_config
+    from npgene.rank.settings import Settings
+    from npgene.stats.order_statistics import check_probability
+
+    if (options.config is None) == (options.auc is None):
+        raise InputError("Give either the config of a pilot cohort, or --auc.")
+    if options.plot:
+        plan_command.check_plot(options.plot)
+    given = _given(options, "alpha", "delta")
+    for sensitivity in options.sensitivity or ():
+        check_probability("--sensitivity", sensitivity)
+        given.setdefault("alpha", []).append(round(1 - sensitivity, 12))
+    wish = Wish.of(options.holdout or "auto", options.specificity, options.sizes)
+    if options.config:
+        table = plan_command.from_pilot(load_config(options.config) | given, wish, options.holdout)
+    else:
+        settings = Settings.of(given.get("alpha", 0.05), given.get("delta", 0.05))
+        table = plan_command.from_auc(options.auc, settings, wish)
+    plan_command.show(table, options.plot)
+
+
 def _predict(options: argparse.Namespace) -> None:
     from npgene.io.source import Source
     from npgene.pipeline.rule_commands import predict
@@ -171,7 +195,7 @@ def _parser() -> argparse.ArgumentParser:
     add("folder", default=Path(), **folder)
     add = command(_check, "read the inputs; show classes, exclusions and the alpha within reach")
     add("config", type=Path, metavar="CONFIG")
-    add = command(_run, "run the workflow: rankings, certified classifiers and a report")
+    add = command(_run, "run the workflow: rankings, classifiers and a report")
     add("config", type=Path, metavar="CONFIG")
     add("snakemake", **passed_on)
 
@@ -200,7 +224,18 @@ def _parser() -> argparse.ArgumentParser:
         add(f"--{key}", help="as in the config")
     add("--threads", type=int, help="default: all processors")
 
-    add = command(_predict, "call samples with a certified classifier; TSV on stdout")
+    add = command(_plan, "how many samples a study needs, from an AUC or a pilot; TSV on stdout")
+    add("config", type=Path, nargs="?", metavar="CONFIG", help="of a pilot cohort")
+    add("--auc", type=float, help="of a fixed score, in place of a pilot")
+    add("--sensitivity", type=float, help="such as 0.9; one less alpha", **several)
+    add("--alpha", type=float, help="default: the config's, or 0.05", **several)
+    add("--specificity", type=float, help="the wanted one, such as 0.7")
+    add("--delta", type=float, help="default: the config's, or 0.05")
+    add("--sizes", type=int, metavar="N", help="numbers of protected samples", **several)
+    add("--holdout", choices=("auto", "cross"), help="that the study after a pilot will have")
+    add("--plot", type=Path, metavar="FILE", help="also draw the plan, as PNG, PDF or SVG")
+
+    add = command(_predict, "call samples with a classifier; TSV on stdout")
     add("classifier", type=Path, metavar="CLASSIFIER", help="a JSON file from classifiers/")
     _add_source(add)
     add(

@@ -161,3 +161,18 @@ def test_a_rule_reads_a_layer_only_where_there_is_a_choice_and_asks_if_its_cohor
     )
     assert "differed in `layer`" in run("predict c.json layers.h5ad", code=1).err
     assert run("predict c.json layers.h5ad --layer a") == run("predict c.json plain.h5ad")
+
+
+def test_plan_says_how_many_samples_and_prints_the_python_table(run):
+    out, err = run("plan --auc 0.95 --sensitivity 0.9 --specificity 0.7 --plot plan.png")
+    table = npgene.plan(auc=0.95, alpha=0.1, specificity=0.7)
+    assert_frame_equal(read_tsv(io.StringIO(out)), table, check_dtype=False)
+    assert f"{table.query('chance >= 0.8')['n_protected'].min()} protected samples give" in err
+    assert Path("plan.png").read_bytes().startswith(b"\x89PNG")
+
+    out, err = run("plan config.yaml --sizes 100 200 --holdout cross")
+    options = {"protected": "Tumour", "scale": "counts", "alpha": 0.2, "holdout": "cross"}
+    table = npgene.plan(*cohort(), **options, sizes=[100, 200])
+    assert_frame_equal(read_tsv(io.StringIO(out)).iloc[:, 2:], table, check_dtype=False)
+    assert "a pilot of 80 Tumour and 80 Normal" in err
+    assert "Give either" in run("plan", code=1).err

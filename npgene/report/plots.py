@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib
@@ -32,9 +33,15 @@ def figures(part: Part, main_only: bool = False) -> Iterator[tuple[str, Figure |
         yield "set_size", ranking_plots.against_size(part)
 
 
+@contextmanager
+def styled() -> Iterator[None]:
+    with families() as fonts, matplotlib.rc_context(STYLE | {"font.family": fonts}):
+        yield
+
+
 def draw_all(findings: Findings, folder: Path) -> list[str]:
     """Draw the plots that this run has the results for, and return their names."""
-    with families() as fonts, matplotlib.rc_context(STYLE | {"font.family": fonts}):
+    with styled():
         return [
             _save(figure, folder / f"{part.prefix}{name}")
             for part in findings.parts
