@@ -129,10 +129,40 @@ def rules() -> Iterator[dict[str, Any]]:
         }
 
 
+def cross_validated(n: int) -> Iterator[dict[str, Any]]:
+    for X, y, new, truth in studies(n):
+        result = npgene.rank_and_certify(X, y, protected=False, alpha=ALPHA, holdout="cross")
+        cleared = result.recommended().predict(new).calls["call"].to_numpy() == "True"
+        yield {
+            "type I": cleared[~truth].mean(),
+            "type II": 1 - cleared[truth].mean(),
+            "reported type II": result.certified["holdout_type2_error"].item(),
+        }
+
+
+def small_studies() -> Iterator[dict[str, Any]]:
+    """From 40 + 40 samples: the errors on the rest of a cross-validated rule."""
+    return cross_validated(40)
+
+
+def plans() -> Iterator[dict[str, Any]]:
+    """The same from 120 + 120 samples, and how well pilots of 30 + 30 foretell each task's mean."""
+    rules = list(cross_validated(120))
+    means = np.reshape([rule["type II"] for rule in rules], (-1, DRAWS)).mean(axis=1)
+    for rule, mean, (X, y, _, _) in zip(rules, means.repeat(DRAWS), studies(30), strict=True):
+        options: dict[str, Any] = {"alpha": ALPHA, "sizes": [120], "holdout": "cross"}
+        row = npgene.plan(X, y, protected=False, **options).iloc[0]
+        yield rule | {
+            "plan: off by": abs(row["expected_type2_error"] - mean),
+            "plan: covers": float(row["type2_lower"] <= mean <= row["type2_upper"]),
+            "plan: width": row["type2_upper"] - row["type2_lower"],
+        }
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for part in (ranking, panels, rules):
+        for part in (ranking, panels, rules, small_studies, plans):
             print(
                 part.__doc__,
                 pd.DataFrame(part()).mean().round(3).to_string(),

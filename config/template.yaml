@@ -23,7 +23,7 @@ alpha: [0.05]
 
 # Samples set aside to certify the recommended rule. `auto` needs 100 protected samples in all at
 # alpha 0.05, 48 at 0.1 and 25 at 0.2. Without this key there is a ranking and a panel, and no rule.
-holdout: auto             # or {fraction: 0.5}, or {column: cohort, value: validation}
+holdout: auto             # or cross, {fraction: 0.5}, {column: cohort, value: validation}
 
 # The genes of the rule. `candidates: assay_genes.txt` limits them; `panel: false` turns it off.
 # panel: {size: auto, max_size: 20, include: [ESR1]}

@@ -137,4 +137,5 @@ def advice(planner: Planner, protected: str = "protected") -> str:
     if (n := planner.needed()) is None:
         return f"no study of up to {MOST_PLANNED:,} {protected} samples has {wanted}"
     others = f" and {basis.others_beside(n):,} other" if isinstance(basis, Pilot) else ""
-    return f"{n:,} {protected}{others} samples give {wanted}"
+    how = ", cross-validated," if wish.holdout == "cross" else ""
+    return f"{n:,} {protected}{others} samples{how} give {wanted}"

@@ -120,7 +120,8 @@ class Settings:
         reach = round_up(smallest_alpha(n_protected, self.delta))
         unreached = n_protected < min_sample_size(min(self.alphas), self.delta)
         if unreached and reach <= HIGHEST_REACH and reach not in self.alphas:
-            return replace(self, alphas=(*self.alphas, reach))
+            place = self.alphas.index(min(self.alphas)) + 1  # beside the one that it stands in for
+            return replace(self, alphas=(*self.alphas[:place], reach, *self.alphas[place:]))
         return self
 
     def _fewest_ranked(self, alpha: float) -> int:
