@@ -115,7 +115,7 @@ def _plan(options: argparse.Namespace) -> None:
         plan_command.check_plot(options.plot)
     given = _given(options, "alpha", "delta")
     for sensitivity in options.sensitivity or ():
-        check_probability("--sensitivity", sensitivity)
+        check_probability("--sensitivity", sensitivity, 0.9)
         given.setdefault("alpha", []).append(round(1 - sensitivity, 12))
     wish = Wish.of(options.holdout or "auto", options.specificity, options.sizes)
     if options.config:

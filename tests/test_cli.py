@@ -167,7 +167,10 @@ def test_plan_says_how_many_samples_and_prints_the_python_table(run):
     out, err = run("plan --auc 0.95 --sensitivity 0.9 --specificity 0.7 --plot plan.png")
     table = npgene.plan(auc=0.95, alpha=0.1, specificity=0.7)
     assert_frame_equal(read_tsv(io.StringIO(out)), table, check_dtype=False)
-    assert f"{table.query('chance >= 0.8')['n_protected'].min()} protected samples give" in err
+    assert (
+        f"{table.query('chance >= 0.8')['n_protected'].min()} protected samples give a certified"
+        in err
+    )
     assert Path("plan.png").read_bytes().startswith(b"\x89PNG")
 
     out, err = run("plan config.yaml --sizes 100 200 --holdout cross")

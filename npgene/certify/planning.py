@@ -88,7 +88,7 @@ class Wish:
         if not isinstance(holdout, str) or holdout not in ("auto", "cross"):
             raise InputError(f"A plan's holdout is 'auto' or 'cross', not {holdout!r}.")
         if specificity is not None:
-            check_probability("specificity", specificity)
+            check_probability("specificity", specificity, 0.7)
         given = () if sizes is None else tuple(one_or_more(sizes))
         for n in given:
             check_count("Each of the sizes", n, 1, MOST_PLANNED)
@@ -122,7 +122,10 @@ class Planner:
         return sorted({*sizes[nearest].tolist(), self.needed() or int(sizes[0])})
 
     def _candidates(self) -> list[int]:
-        """The sizes worth having. An exact threshold gains only where it may miss one more."""
+        """The sizes worth having, which get the evidence that is wished for.
+
+        An exact threshold gains only where it may miss one more.
+        """
         least = min_sample_size(self.alpha, self.delta)
         if least > MOST_PLANNED:
             raise InputError(

@@ -165,7 +165,7 @@ def _cross_validated(held: HeldOut, misses: float) -> float:
     rule misses more of its own than are allowed out of fold.
     """
     if held.folds and not held.folds.beats_chance:
-        return _rounded_up(float(held.own_scores.max()))
+        return _rounded_up(float(max(held.own_scores.max(), held.scores.max())))
     own = held.own_scores[None, ~held.other]
     return _rounded_up(max(_below(misses, held.by_class[0]), _below(misses, own)))
 

@@ -79,7 +79,7 @@ class Panel(PanelTables):
             return scores.values
         for why, count in Counter(scores.reasons[declined]).items():
             logging.getLogger("npgene").warning(
-                "npgene: %s", Note(f"doubtful scores: {why}", count)
+                "npgene: %s", Note(f"samples have a doubtful score: {why}", count)
             )
         return self.model.apply(cohort, units, force=True).values
 

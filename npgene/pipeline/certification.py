@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from npgene.errors import InputError
+from npgene.errors import InputError, listing
 from npgene.panel.panel import Panel
 from npgene.pipeline.outcome import Outcome
 
@@ -52,6 +52,9 @@ class Certification:
         if alpha is None:
             alpha = min((rule.alpha for rule in self._recommended), default=None)
         rules = [rule for rule in self._recommended if rule.alpha == alpha]
+        if not rules and self._recommended:
+            alphas = listing(sorted({rule.alpha for rule in self._recommended}))
+            raise InputError(f"There is no rule for alpha = {alpha!r}, only for {alphas}.")
         if len(rules) != 1:
             raise InputError(
                 f"There are {len(rules)} such rules. `certified` lists each with its status."

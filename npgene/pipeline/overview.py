@@ -42,7 +42,9 @@ def sample_lines(study: Study) -> list[str]:
             merged = f", merged from {len(units.rows):,} rows" if units.merges else ""
             n, m = units.sizes
             lines.append(f"{role}: {n:,} {classes.protected} and {m:,} {classes.other}{merged}")
-    lines += [f"left out: {count:,} samples, {why}" for why, count in samples.left_out.items()]
+    for why, count in samples.left_out.items():
+        of_what = " of the ranking" if study.contrast.crosses and why in UNRANKABLE else ""
+        lines.append(f"left out{of_what}: {count:,} samples, {why}")
     for row in samples.by_batch().itertuples() if "batch" in samples.table else ():
         lines.append(
             f"batch {row.batch}, {row.role}: {row.protected:,} {classes.protected} and "
@@ -131,8 +133,7 @@ def _gain_of_cross(study: Study) -> list[str]:
     alpha, name = min(reached), samples.classes.protected
     misses = allowed_misses(n, alpha, settings.delta)
     line = (
-        f"`holdout: cross` would train on all {n} {name} and allow {misses:.1f} misses at "
-        f"alpha = {alpha:g}"
+        f"`holdout: cross` would allow {misses:.1f} misses in all {n} {name} at alpha = {alpha:g}"
     )
     if not (share := share_out([n_holdout], alpha, settings.delta)[0]):
         return [f"{line}: a rule where there is none now, without guarantee"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -33,7 +34,7 @@ def plan(
     specificity: float | None = None,
     sizes: Iterable[int] | None = None,
     holdout: str = "auto",
-    panel: Mapping[str, Any] | None = None,
+    panel: bool | Mapping[str, Any] = True,
     other: Any = None,
     where: Any = None,
     scale: str | None = None,
@@ -86,7 +87,7 @@ def plan(
         options = Options(
             columns.contrast(protected, other),
             Settings.of(alpha, delta, seed=seed, max_missing=max_missing),
-            panel=PanelOptions.from_mapping({} if panel is None else panel),
+            panel=PanelOptions.from_mapping({} if panel is True else panel),
             normalise=normalise,
         )
         cohort = cohort_from(X, layer, scale, columns.values)
@@ -98,13 +99,13 @@ def plan(
 
 def planners_from_auc(auc: Any, settings: Settings, wish: Wish) -> list[Planner]:
     """One for each α."""
-    if not isinstance(auc, float) or not 0.5 <= auc < 1:
+    if not isinstance(auc, Real) or not 0.5 <= float(auc) < 1:
         raise InputError(f"auc must be from 0.5 to below 1, such as 0.9, not {auc!r}.")
     if wish.holdout == "cross":
         raise InputError(
             "A fixed score is not cross-validated. Leave `holdout` out, or give a pilot."
         )
-    return [Planner(auc, alpha, settings.delta, wish) for alpha in settings.alphas]
+    return [Planner(float(auc), alpha, settings.delta, wish) for alpha in settings.alphas]
 
 
 def planners_from_pilot(
@@ -129,13 +130,13 @@ def planners_from_pilot(
 def advice(planner: Planner, protected: str = "protected") -> str:
     """How many samples it takes, in a sentence."""
     wish, basis = planner.wish, planner.basis
-    wanted = f"a sensitivity of {100 * (1 - planner.alpha):g}%"
+    evidence = "cross-validated" if wish.holdout == "cross" else "certified"
+    wanted = f"a {evidence} rule with a sensitivity of {100 * (1 - planner.alpha):g}%"
     if wish.specificity is None:
         fewest = replace(planner, wish=replace(wish, sizes=())).table()["n_protected"][0]
         return f"{wanted} takes at least {fewest:,} {protected} samples; more buy specificity"
     wanted += f" and, with a chance of {POWER:.0%}, a specificity of {100 * wish.specificity:g}%"
     if (n := planner.needed()) is None:
-        return f"no study of up to {MOST_PLANNED:,} {protected} samples has {wanted}"
+        return f"no study of up to {MOST_PLANNED:,} {protected} samples gives {wanted}"
     others = f" and {basis.others_beside(n):,} other" if isinstance(basis, Pilot) else ""
-    how = ", cross-validated," if wish.holdout == "cross" else ""
-    return f"{n:,} {protected}{others} samples{how} give {wanted}"
+    return f"{n:,} {protected}{others} samples give {wanted}"

@@ -16,8 +16,9 @@ from npgene.cohort.subjects import subjects_of
 from npgene.errors import InputError, TooFewToHoldOut, about, listing
 from npgene.rank.holdout import draw_from_several, sizes_among_several
 from npgene.rank.options import Options
-from npgene.rank.settings import FEWEST_SAMPLES
+from npgene.rank.settings import FEWEST_SAMPLES, HIGHEST_REACH
 from npgene.rank.study import Study
+from npgene.stats.order_statistics import min_sample_size
 
 MOST_CLASSES = 200
 
@@ -44,8 +45,12 @@ def studies_of(given: Cohort, options: Options) -> Studies:
     if not options.contrast.crosses:
         return found
     sizes = [study.samples.calibration.sizes[0] for study in found.studies]
-    decisive = max(sizes) if options.contrast.each else min(sizes)
-    alphas = found.studies[0].settings.within_reach(decisive).alphas
+    settings = found.studies[0].settings
+    if options.contrast.each:  # the largest class gets its nearest α, and every other one some α
+        fewest = min_sample_size(HIGHEST_REACH, settings.delta)
+        settings = settings.within_reach(max(sizes))
+        sizes = [n for n in sizes if n >= fewest] or sizes
+    alphas = settings.within_reach(min(sizes)).alphas
     if alphas == options.settings.alphas:
         return found
     return _studies(

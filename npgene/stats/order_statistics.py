@@ -12,10 +12,12 @@ from npgene.arrays import Floats
 from npgene.errors import InputError
 
 
-def check_probability(name: str, value: object) -> None:
+def check_probability(name: str, value: object, usual: float = 0.05) -> None:
     """Refuse anything but a number strictly between 0 and 1."""
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise InputError(f"{name} must be a number between 0 and 1, such as 0.05, not {value!r}.")
+        raise InputError(
+            f"{name} must be a number between 0 and 1, such as {usual}, not {value!r}."
+        )
 
 
 def violation_rate(n: int, k: int, alpha: float) -> float:

@@ -56,7 +56,7 @@ def test_auto_gives_the_best_evidence_and_the_nearest_alpha_within_reach(n, alph
     result = rank_and_certify(*logs(n), protected="Tumour")
     assert (result.recommended().alpha, result.recommended().evidence) == (alpha, evidence)
     if alpha != 0.05:
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match=f"only for .*{alpha}"):
             result.recommended(0.05)
 
 
@@ -100,4 +100,12 @@ def test_a_panel_that_does_not_beat_chance_clears_none_of_its_samples():
     X, y = logs(30, effect=0)
     result = rank_and_certify(X, y, **OPTIONS)
     assert result.certified["status"].item() == "not shown to beat guessing"
+    assert result.certified["holdout_type2_error"].item() == 1
     assert set(result.recommended().predict(X).calls["call"]) == {"Tumour"}
+
+
+def test_each_label_gets_a_rule_at_some_alpha():
+    y = np.repeat(list("abc"), [45, 35, 20])
+    X = np.random.default_rng(0).normal(size=(100, 20))
+    table = rank_and_certify(X, y, each=True, holdout="cross").certified
+    assert set(table.dropna(subset="classifier")["protected"]) == set("abc")

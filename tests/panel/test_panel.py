@@ -159,7 +159,7 @@ def test_a_panel_refuses_another_scale_and_warns_of_a_stray_row(caplog):
     with pytest.raises(InputError, match="another scale"):
         panel.score(X[:1])
     assert np.isfinite(panel.score(X)).all()
-    assert "doubtful scores: off the classifier's scale" in caplog.text
+    assert "doubtful score: off the classifier's scale" in caplog.text
 
 
 def test_pure_noise_gives_a_panel_of_one_gene():
