@@ -43,6 +43,8 @@ def in_python() -> Work:
         yield "`select_panel`, the same", partial(npgene.select_panel, values, labels, **options)
     certify = partial(npgene.rank_and_certify, X, y, **options)
     yield "`rank_and_certify`, 20,000 × 500", certify
+    yield '`holdout="cross"`, the same', partial(certify, holdout="cross")
+    yield "`plan`, the same", partial(npgene.plan, X, y, **options)
     yield "`calibrate`, the same", partial(npgene.calibrate, certify().recommended(), X, y)
     values, labels = several_classes(20_000, 1_000, 4)
     cascade = partial(npgene.rank_and_certify, values, labels, priority=sorted(set(labels)))

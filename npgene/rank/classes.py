@@ -44,18 +44,25 @@ def studies_of(given: Cohort, options: Options) -> Studies:
     options = found.options
     if not options.contrast.crosses:
         return found
-    sizes = [study.samples.calibration.sizes[0] for study in found.studies]
+
+    def at(alphas: tuple[float, ...]) -> Studies:
+        settings = replace(options.settings, alphas=alphas)
+        return _studies(given, normaliser, replace(options, settings=settings))
+
     settings = found.studies[0].settings
     if options.contrast.each:  # the largest class gets its nearest α, and every other one some α
+        sizes = _calibration_sizes(at((HIGHEST_REACH,)))  # with those too small to rank so far
         fewest = min_sample_size(HIGHEST_REACH, settings.delta)
         settings = settings.within_reach(max(sizes))
-        sizes = [n for n in sizes if n >= fewest] or sizes
-    alphas = settings.within_reach(min(sizes)).alphas
-    if alphas == options.settings.alphas:
-        return found
-    return _studies(
-        given, normaliser, replace(options, settings=replace(options.settings, alphas=alphas))
-    )
+        smallest = min((n for n in sizes if n >= fewest), default=max(sizes))
+    else:
+        smallest = min(_calibration_sizes(found))
+    alphas = settings.within_reach(smallest).alphas
+    return found if alphas == options.settings.alphas else at(alphas)
+
+
+def _calibration_sizes(found: Studies) -> list[int]:
+    return [study.samples.calibration.sizes[0] for study in found.studies]
 
 
 def _studies(given: Cohort, normaliser: Normaliser, options: Options) -> Studies:
