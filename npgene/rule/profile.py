@@ -22,9 +22,9 @@ _HIGH = 0.98  # the quantile of a class's own samples from which a limit is meas
 _DISTANCE_FACTOR, _LEAST_DISTANCE = 5, 1.5
 _OFFSET_FACTOR, _LEAST_OFFSET = 2.25, 0.5
 _MOST_WIDENING = 1.5  # of those limits, for further samples; one beyond that has failed
-# A cohort may differ from the rule's samples as much as ten of those could from the rest.
+# A cohort may differ from the rule's samples as much as twenty of those could from the rest.
 # That allows for another clinic's patients, and keeps a large cohort from failing on a trifle.
-_DRIFT = 1 / 10
+_DRIFT = 1 / 20
 _RARE = 3.7  # the normal quantile of one in 10,000, the chance of refusing such a cohort
 _LEAST_COHORT_OFFSET = 0.25  # SD. Less would raise a type I error of 0.1 to under 0.15.
 _LEAST_WITHIN = 0.2  # of a gene's SD, where it hardly varies within the groups

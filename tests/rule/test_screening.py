@@ -102,7 +102,7 @@ def test_a_cohort_is_judged_by_what_its_size_can_show(classifier):
     X = logs(300, seed=1)[0]
     for some in (X, X[:300], X[300:], X[295:305], X + 0.1):
         assert predict(classifier, some).calls["call"].notna().mean() > 0.99
-    uneven = X + np.random.default_rng(0).choice([-0.55, 0.55], 60)
+    uneven = X + np.random.default_rng(0).choice([-0.45, 0.45], 60)
     assert predict(classifier, uneven[:5]).calls["call"].notna().all()
     with pytest.raises(InputError, match=r"another scale.*`calibrate`"):
         predict(classifier, uneven)
