@@ -119,10 +119,8 @@ def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> 
         threshold = _below(misses, protected)
         bound = min(_tidy(error_upper_bound(misses, n, delta)), level.alpha)
     else:
-        threshold, bound = (
-            _cross_validated(held, allowed_misses(n, level.alpha, delta)),
-            level.alpha,
-        )
+        threshold = _cross_validated(held, allowed_misses(n, level.alpha, delta))
+        bound = level.alpha
     # This moves it only towards the class that it does not protect, so α still holds.
     if model.lowest_other is not None and model.lowest_other > threshold:
         threshold = (threshold + model.lowest_other) / 2

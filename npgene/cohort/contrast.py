@@ -28,10 +28,6 @@ class Holdout:
         if self.fraction is not None:
             check_probability("The holdout's fraction", self.fraction)
 
-    @property
-    def automatic(self) -> bool:
-        return self == Holdout()
-
 
 @dataclass(frozen=True)
 class Contrast:
