@@ -86,7 +86,9 @@ def steady_genes(matrix: Prepared) -> Ints:
         sds = np.sqrt(np.einsum("ij,ij->i", deviations, deviations) / counts.sum(axis=1))
         effects = np.abs(np.diff(sums / counts, axis=1)[:, 0]) / sds
         heights = np.abs(means) / sds
-    detected = np.count_nonzero(filled, axis=1) / len(other)
+    # What is not detected is 0 or, once logged, at some other floor.
+    floors = np.fmin.reduce(values, axis=1, keepdims=True)
+    detected = ((filled != 0) & (values > floors)).mean(axis=1)
     kept = np.flatnonzero(np.isfinite(effects) & (heights < 1e12))  # beyond that, a constant
     if len(kept):
         kept = kept[detected[kept] >= min(0.9, np.quantile(detected[kept], 0.75))]

@@ -184,3 +184,20 @@ def test_calibrating_takes_the_probe_with_the_highest_mean_in_any_order(classifi
     for probes in (X, X.iloc[:, ::-1]):
         moved = calibrate(classifier, probes, y.to_numpy())
         assert predict(moved, probes, y.to_numpy()).performance.type2_error < 0.1
+
+
+def test_features_at_a_floor_other_than_zero_do_not_hide_a_shift():
+    def species(seed):
+        X, y = logs(seed=seed)
+        seen = np.random.default_rng(seed).random((len(X), 150)) < 0.05
+        rare = pd.DataFrame(np.where(seen, -19.5, -20), X.index).add_prefix("rare")
+        return X.join(rare), y
+
+    X, y = species(0)
+    classifier = rule(X, y, scale="other")
+    assert not any(gene.startswith("rare") for gene in classifier.reference.steady_genes)
+    new = species(1)[0]
+    assert predict(classifier, new).calls["call"].notna().all()
+    new[new.filter(like="g").columns.difference(classifier.genes)] -= 0.5
+    with pytest.raises(InputError, match="another scale"):
+        predict(classifier, new)
