@@ -50,7 +50,7 @@ def platforms(seed: int) -> dict[str, float]:
     (X, y), (new, truth) = draw(64), draw(20_000)
     moved = npgene.calibrate(rule, offsets + gains * X, y)
     genes = np.array(rule.genes, int)
-    aligned = moved.alignment.aligned((offsets + gains * new)[:, genes])
+    aligned = moved.sites[0].alignment.aligned((offsets + gains * new)[:, genes])
     cleared = moved.clears(moved.score.score(aligned))
     stayed = rule.clears(rule.score.score(new[:, genes]))
     return {

@@ -96,7 +96,18 @@ def _rank(options: argparse.Namespace) -> None:
     contrast["where"] = _filters(options)
     if options.costs:
         contrast["costs"] = dict(zip(("protected", "other"), options.costs, strict=True))
-    keys = "scale", "normalise", "subject", "batch", "alpha", "delta", "rank_by", "splits", "seed"
+    keys = (
+        "scale",
+        "normalise",
+        "subject",
+        "batch",
+        "site",
+        "alpha",
+        "delta",
+        "rank_by",
+        "splits",
+        "seed",
+    )
     config = _given(options, *_SOURCE_KEYS, *keys) | {"contrasts": {"rank": contrast}}
     config |= {"genes": _given(options, "scorer", "max_missing"), "permutations": 0}
     rank(config, options.threads)
@@ -139,7 +150,10 @@ def _calibrate(options: argparse.Namespace) -> None:
     from npgene.pipeline.rule_commands import calibrate
 
     shared = options.shared_subjects and options.shared_subjects == "true"
-    changes = Recalibration(options.scale, options.alpha, options.delta, options.normalise, shared)
+    share = _shares(options.protected_share) if options.protected_share else None
+    changes = Recalibration(
+        options.scale, options.alpha, options.delta, options.normalise, shared, share
+    )
     source = Source.of(vars(options))
     calibrate(options.classifier, source, _labelling(options), changes, options.output)
 
@@ -147,9 +161,24 @@ def _calibrate(options: argparse.Namespace) -> None:
 def _labelling(options: argparse.Namespace) -> Labelling:
     from npgene.rule.labelling import Labelling
 
+    site = getattr(options, "site", None)
     return Labelling(
-        options.column, options.protected, options.other, options.subject, _filters(options)
+        options.column, options.protected, options.other, options.subject, _filters(options), site
     )
+
+
+def _shares(texts: list[str]) -> float | dict[str, float]:
+    """One number, or each LABEL=SHARE."""
+    try:
+        shares = {text.rpartition("=")[0]: float(text.rpartition("=")[2]) for text in texts}
+    except ValueError:
+        shares = {}
+    if len(shares) != len(texts) or ("" in shares and len(shares) > 1):
+        raise InputError(
+            f"--protected-share takes a number such as 0.3, or LABEL=SHARE for each class, not "
+            f"{', '.join(texts)}."
+        )
+    return shares.get("", shares)
 
 
 def _given(options: argparse.Namespace, *keys: str) -> dict[str, Any]:
@@ -210,6 +239,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--each", action="store_true", default=None, help="protect each label in turn instead")
     add("--batch", metavar="COLUMN", help="rank within the batches of this column")
+    add("--site", metavar="COLUMN", help="and within the sites of this one")
     add(
         "--scale",
         required=True,
@@ -243,15 +273,26 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_spellings(add)
     add(
+        "--site",
+        metavar="NAME_OR_COLUMN",
+        help="where the samples are from; default: the classifier's column, or else the best fit",
+    )
+    add(
         "--force",
         action="store_true",
         help="call samples unlike the classifier's own, unguaranteed",
     )
 
-    add = command(_calibrate, "move a classifier to another platform, by labelled samples of it")
+    add = command(_calibrate, "move a classifier to a new site or platform, by samples from there")
     add("classifier", type=Path, metavar="CLASSIFIER", help="a JSON file from classifiers/")
     _add_source(add)
-    add("--column", required=True, help="the column of labels")
+    add("--column", help="the column of labels, if there are any; default: the classifier's")
+    add(
+        "--protected-share",
+        metavar="SHARE",
+        action="append",
+        help="in place of labels, such as 0.3; err high. For a cascade, LABEL=SHARE, repeated",
+    )
     _add_spellings(add)
     for key, kind in (("scale", str), ("alpha", float), ("delta", float)):
         add(f"--{key}", type=kind, help="default: the classifier's")

@@ -2,16 +2,16 @@
 
 import logging
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from npgene.certify.recalibration import TRAINED, Recalibration, recalibrate
+from npgene.certify.recalibration import Recalibration, recalibrate
 from npgene.cohort.arguments import SampleColumns
-from npgene.cohort.cohort import Note
 from npgene.errors import InputError
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
-from npgene.rule.rule import Prediction, Rule
+from npgene.rule.rule import Prediction, Rule, new_cohort
 
 
 def predict(
@@ -23,6 +23,7 @@ def predict(
     other: Any = None,
     where: Any = None,
     subject: Any = None,
+    site: Any = None,
     layer: str | None = None,
     force: bool = False,
 ) -> Prediction:
@@ -31,6 +32,9 @@ def predict(
     X is samples × genes, or a Series for one sample, on the scale that the classifier's own cohort
     had before it was normalised. With labels `y`, the result has a `performance` too; `protected`
     and `other` are needed only if they spell the classes differently.
+
+    A rule of several sites aligns each sample by its `site`: one name for all, or like `y`. Without
+    it, the site that the samples clearly fit best is taken.
 
     Samples that are unlike the classifier's own get no call, and such a cohort is refused. `force`
     calls them anyway, to measure the errors there; their `reason` then says "without guarantee".
@@ -42,6 +46,7 @@ def predict(
         other=other,
         where=where,
         subject=subject,
+        site=site,
         layer=layer,
         force=force,
     )
@@ -50,8 +55,9 @@ def predict(
 def calibrate(
     classifier: Rule | str | Path,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
+    protected_share: float | Mapping[str, float] | None = None,
     protected: Any = None,
     other: Any = None,
     where: Any = None,
@@ -63,27 +69,30 @@ def calibrate(
     shared_subjects: bool | None = None,
     layer: str | None = None,
 ) -> Any:
-    """The same genes and weights, for the platform that these labelled samples were measured on.
+    """The rule for the site that these samples were measured at. Its `evidence` says which kind.
 
-    The other class moves each gene's centre and spread, and the protected class alone sets the
-    threshold, so the type I guarantee holds there.
+    - With enough labelled protected samples (29 at α = 0.1), these set a new threshold, and the
+      other class aligns the genes. The evidence is "holdout": the guarantee holds there. A panel
+      that lacks a few genes is reweighted.
+    - With `protected_share`, the share of the samples that is protected, no labels are needed. If
+      in doubt, err high. A cascade takes shares by class, as ``{"Basal": 0.2, "Her2": 0.1}``.
+    - Otherwise the few labelled samples align the genes, and ten controls will do.
 
-    Samples that trained the rule are left out. If some have the name of such a sample but other
+    The last two keep the threshold. Their evidence is "alignment", and their errors are estimates.
+
+    Samples that trained the rule set no threshold. If some have the name of such a sample but other
     values, `shared_subjects` must say whether they are the same people.
 
     `scale`, `alpha` and `delta` default to the classifier's; the rest is as in `predict`. The
-    result is a `Classifier`, or a `Cascade` from a cascade.
+    result is a `Classifier`, or a `Cascade` from a cascade, for this site alone.
     """
-    if y is None:
-        raise InputError("y must give each sample's label.")
-    rule = _opened(classifier)
-    options = Recalibration(scale, alpha, delta, normalise, shared_subjects)
-    columns = SampleColumns(y, where, subject)
-    labelling = Labelling(columns.labels, protected, other, columns.subject, columns.where)
-    steps = recalibrate(rule, rule.cohort_from(X, columns, layer, scale), labelling, options)
-    if left_out := max(step.left_out for step in steps):
-        logging.getLogger("npgene").warning("npgene: %s", Note(TRAINED, left_out))
-    return rule.with_steps([step.classifier for step in steps])
+    rule, columns = _opened(classifier), SampleColumns(y, where, subject)
+    options = Recalibration(scale, alpha, delta, normalise, shared_subjects, protected_share)
+    cohort = new_cohort(rule.steps[0].input, X, columns, layer, scale)
+    found = recalibrate(rule, cohort, Labelling.of(columns, protected, other), options)
+    for line in found.cautions:
+        logging.getLogger("npgene").warning("npgene: %s", line)
+    return found.rule
 
 
 def _opened(classifier: Rule | str | Path) -> Rule:

@@ -67,7 +67,7 @@ class Certificate:
 def certify(study: Study, candidates: list[Candidate]) -> list[Certificate]:
     """Certify the candidates of each α together: δ covers the chance that any of them breaks α."""
     delta, n_holdout = study.settings.delta, study.samples.calibration.sizes[0]
-    held_out = cache(lambda feature: HeldOut.of(feature.model, study.calibration))
+    held_out = cache(lambda feature: HeldOut.of(feature.model, study.modeller.calibration))
     certificates = []
     for alpha in study.settings.alphas:
         family = [candidate for candidate in candidates if candidate.alpha == alpha]
@@ -95,7 +95,7 @@ def cross_validate(panel: Panels, candidates: list[Candidate]) -> list[Certifica
     """
     study, delta = panel.study, panel.study.settings.delta
     folds = OutOfFold(panel.out_of_fold, panel.beats_chance)
-    held_out = cache(lambda feature: HeldOut.of(feature.model, study.calibration, folds))
+    held_out = cache(lambda feature: HeldOut.of(feature.model, study.modeller.calibration, folds))
     named = study.options.certify.named if study.options.certify else ()
     certificates = []
     for alpha in study.settings.alphas:

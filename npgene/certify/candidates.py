@@ -25,14 +25,14 @@ class Feature:
     rows: Ints  # of the genes that are scored
 
     def values(self) -> Floats:
-        """Ranking samples × genes."""
-        return self.kind.study.ranking.samples_by_genes(self.rows)
+        """Ranking samples × genes, aligned."""
+        return self.kind.study.aligned.samples_by_genes(self.rows)
 
     @cached_property
     def model(self) -> Model:
         study = self.kind.study
         function = self.kind.fit(self.scorer, self.values(), study.ranking.units.other)
-        return study.model(
+        return study.modeller.model(
             self.rows, function, self.kind.lowest_other(self.scorer, self.rows, function)
         )
 

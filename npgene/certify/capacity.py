@@ -66,8 +66,6 @@ def check_holdout(study: Study) -> None:
             f"The holdout has no {classes.other!r} sample to measure the type II error on. "
             "Choose one with both classes."
         )
-    if study.cohort.parts:
-        _ = study.population.reading  # which refuses cohorts of several scales
 
 
 def check_reach(study: Study) -> None:

@@ -1,36 +1,32 @@
-"""A certified rule, calibrated anew on labelled samples of another platform."""
+"""A rule at a new site: with a new threshold where the labels allow one, and else aligned only."""
 
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from npgene.arrays import Bools, Floats
-from npgene.certify.threshold import Calibrated, HeldOut, Level, Naming, set_threshold
-from npgene.cohort.cohort import Cohort, Note
+from npgene.arrays import Floats, Ints
+from npgene.certify.agreement import check_correlations, check_direction
+from npgene.certify.new_site import NewSite
+from npgene.certify.new_threshold import with_new_threshold
+from npgene.certify.shares import by_share, stated_shares
+from npgene.certify.threshold import Calibrated, Level, Naming, in_words
+from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Contrast
-from npgene.cohort.independence import check_copies, check_independent
-from npgene.cohort.labels import Labels, column_of, has_column
 from npgene.cohort.matrix import library_sizes
 from npgene.cohort.normalisation import Normaliser, check_method
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, SECOND_SPECIMEN, Assignment, assign
+from npgene.cohort.roles import Assignment, rows_where
 from npgene.cohort.scales import check_scale, decoded
-from npgene.errors import InputError, listing
-from npgene.rule.alignment import check_enough_to_align
-from npgene.rule.classifier import Classifier
-from npgene.rule.labelling import Labelling
-from npgene.rule.names import GeneNames
-from npgene.rule.population import Population
+from npgene.cohort.subjects import subject_numbers
+from npgene.cohort.units import Units
+from npgene.errors import InputError
+from npgene.rule.alignment import FEWEST_TO_ALIGN, check_enough_to_align
+from npgene.rule.classifier import ALIGNMENT_EVIDENCE, Classifier
+from npgene.rule.labelling import UNKNOWN, Labelling
 from npgene.rule.rule import Rule
-from npgene.stats.order_statistics import (
-    check_probability,
-    min_sample_size,
-    round_up,
-    smallest_alpha,
-)
-
-TRAINED = "rows left out, since they or their subjects trained the rule"
+from npgene.stats.order_statistics import check_probability, min_sample_size
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,7 @@ class Recalibration:
     delta: float | None = None
     normalise: str | None = None
     shared_subjects: bool | None = None  # whether a name that trained the rule is the same person
+    protected_share: Any = None  # a number, or some classes' shares by name
 
     def __post_init__(self) -> None:
         for name, value in (("alpha", self.alpha), ("delta", self.delta)):
@@ -54,141 +51,161 @@ class Recalibration:
             )
 
 
+class Recalibrated(NamedTuple):
+    rule: Rule
+    lines: list[str]  # what it is, and its errors
+    cautions: list[str]
+
+
 def recalibrate(
     rule: Rule, cohort: Cohort, labelling: Labelling, options: Recalibration
-) -> list[Calibrated]:
-    """Each of a rule's steps, for the platform of this cohort, which is as its files have it."""
+) -> Recalibrated:
+    """For the site of this cohort, which is as its files have it."""
     usual = rule.steps[0].input
-    reading = replace(cohort.reading, scale=options.scale or usual.scale)
-    cohort = replace(cohort, reading=reading)
+    cohort = replace(cohort, reading=replace(cohort.reading, scale=options.scale or usual.scale))
     check_scale(cohort)
-    if reading.scale == "counts":
+    if cohort.reading.scale == "counts":
         cohort = replace(cohort, totals=library_sizes(cohort.matrix, np.arange(len(cohort.genes))))
-    labels = Labels(column_of(cohort.samples, labelling.column or usual.column))
-    rule.members(labels, labelling)  # which refuses labels that cannot be the rule's
+    normaliser = Normaliser(decoded(cohort), options.normalise)
+    stated = options.protected_share
+    shares = None if stated is None else stated_shares(rule, stated)
+
     delta = float(options.delta or rule.delta) / len(rule.steps)
     level = Level(float(options.alpha or rule.alpha), delta, delta, 1)
-    return [_recalibrate(step, cohort, labels, labelling, level, options) for step in rule.steps]
+    needed = min_sample_size(level.alpha, level.delta)
+    truth, tissues = rule.true_classes(cohort, labelling)
+    labelled = _labelled_subjects(rule, cohort, labelling, truth)
+    enough = labelled[:-1].min() >= needed and labelled[-1] >= FEWEST_TO_ALIGN
+    # Only a new threshold can give another α or δ.
+    if enough or level.alpha != rule.alpha or options.delta not in (None, rule.delta):
+        if not labelled.any():
+            raise InputError("Another alpha or delta needs a new threshold, and so labels.")
+        found = [
+            with_new_threshold(step, cohort, normaliser, labelling, level, options.shared_subjects)
+            for step in rule.steps
+        ]
+        return Recalibrated(
+            rule.with_steps([step.classifier for step, _ in found]),
+            [line for step, _ in found for line in _errors_in_words(step)],
+            list(dict.fromkeys(line for _, cautions in found for line in cautions)),
+        )
+
+    units, classes = _aligning(rule, normaliser.cohort, labelling, truth, tissues, shares is None)
+    matrix = Prepared(normaliser.fitted_to(units.rows), units)
+    steps, lines = [], []
+    for step in rule.steps:
+        site = _new_site(step, cohort, matrix, labelling)
+        if not site.measured.all():
+            raise InputError(
+                f"{site.lack} With {needed} labelled {step.classes.protected!r} samples, a panel "
+                "could do without a few of its genes."
+            )
+        aligned, how = _aligned(site, rule, classes, shares)
+        steps.append(aligned)
+        lines.append(aligned.rule)
+    *protected, last = rule.class_names
+    evidence = (
+        f"Evidence: alignment, by {how}. The threshold is the old one, so the errors here are "
+        f"estimates. An exact threshold needs {needed} labelled samples of "
+        f"{' and of '.join(protected)}, and {FEWEST_TO_ALIGN} of {last}."
+    )
+    return Recalibrated(rule.with_steps(steps), lines, [evidence])
 
 
-def _recalibrate(
-    old: Classifier,
-    given: Cohort,
-    labels: Labels,
+def _labelled_subjects(rule: Rule, cohort: Cohort, labelling: Labelling, truth: Ints) -> Ints:
+    """How many each class has."""
+    samples, usual = cohort.samples, rule.steps[0].input
+    subjects, unknown = subject_numbers(samples, labelling.known_subject(samples, usual))
+    used = rows_where(samples, labelling.filters(samples, usual)) & ~unknown & ~cohort.empty
+    return np.array([len(set(subjects[used & (truth == i)])) for i in range(len(rule.class_names))])
+
+
+def _aligning(
+    rule: Rule,
+    cohort: Cohort,
     labelling: Labelling,
-    level: Level,
-    options: Recalibration,
-) -> Calibrated:
-    cohort, contrast = decoded(given), _contrast(old, given, labels, labelling)
-    samples = assign(cohort, contrast, held=np.ones(len(cohort.samples), bool))
-    check_independent(given, contrast, samples.specimens(HOLDOUT))
-    trained = _trained(old, given, contrast, samples, options.shared_subjects)
-    left_out = int(trained.sum())
-    if left_out:
-        samples = assign(cohort, contrast, held=~trained)
-    units = samples.specimens(HOLDOUT)
-    _check_size(old, level, units.sizes[0], left_out)
-    check_enough_to_align(units.sizes[1])
-    cohort = Normaliser(cohort, options.normalise).fitted_to(units.rows[units.other[units.unit]])
-    population = Population(Prepared(cohort, units), contrast, samples)
-    check_copies(population.matrix)
-    rows = old.rows_in(given, choosing=True)
-    _check_measured(old, population.matrix.samples_by_genes(rows))
-    can_align = bool(old.other_class)  # format 1 has nothing to align by
-    model = population.model(rows, old.score, old.other_class, can_align)
-    # The rule is still for the samples that it was for, whichever of them this cohort has.
-    where = old.input.where | {name: model.input.where[name] for name in labelling.where}
-    symbols, names = model.symbols or old.symbols, model.input.names
-    names = GeneNames(names.symbols | dict(zip(model.genes, symbols, strict=False)), names.files)
-    preparation = msgspec.structs.replace(model.input, where=where, names=names)
-    model = msgspec.structs.replace(
-        model,
-        input=preparation,
-        symbols=symbols,
-        training=old.training,
-        lowest_other=old.lowest_other,
-    )
-
-    held = HeldOut.of(model, model.input.prepare(given, units))
-    _check_size(old, level, held.calibration_size, left_out)
-    naming = Naming(old.feature, old.kind, old.scorer, samples.classes)
-    return replace(set_threshold(model, naming, level, held), left_out=left_out)
-
-
-def _trained(
-    old: Classifier, cohort: Cohort, contrast: Contrast, samples: Assignment, shared: bool | None
-) -> Bools:
-    """The rows in use whose subjects trained the rule."""
-    used = samples.table["role"].isin([HOLDOUT, SECOND_SPECIMEN]).to_numpy()
-    if old.training is None:
-        return np.zeros(len(used), bool)
-    subjects = samples.table["subject"].to_numpy()
-    trained = np.isin(subjects, subjects[old.training.same_values(cohort)])
-    by_name = old.training.same_names(cohort, contrast.subject) & used & ~trained
-    if by_name.any() and shared is None:
+    truth: Ints,
+    tissues: np.ndarray,
+    labelled_only: bool,
+) -> tuple[Units, Ints]:
+    """The samples that align the site, and each one's class number or UNKNOWN."""
+    units = labelling.units(cohort, rule.steps[0].input, tissues)[0]
+    first = units.first_rows
+    used = (truth[first] != UNKNOWN) | ((tissues[first] == "") & (not labelled_only))
+    used &= Prepared(cohort, units).has_values & ~cohort.empty[first]
+    if labelled_only and not used.any():
         raise InputError(
-            f"{by_name.sum():,} samples, such as {listing(cohort.samples.index[by_name][:1])}, or "
-            "their subjects, are named like those that trained the rule. Say `shared_subjects` "
-            "true if they are the same people, who are then left out, and false if they are "
-            "merely numbered alike."
+            "Without labels, say about what share of these samples is "
+            f"{rule.class_names[0]!r}, as `protected_share`. If in doubt, err high."
         )
-    if shared:
-        trained |= np.isin(subjects, subjects[by_name])
-    return trained & used
+    check_enough_to_align(int(used.sum()), "labelled samples" if labelled_only else "samples")
+    classes = truth[first][used]
+    return replace(units.some(np.flatnonzero(used)), other=classes != 0), classes
 
 
-def _check_measured(old: Classifier, values: Floats) -> None:
-    """Refuse a gene that these samples × genes have in name only."""
-    for name, each, gene in zip(
-        old.symbols or old.genes, old.reference.ranges, values.T, strict=True
-    ):
-        present = gene[~np.isnan(gene)]
-        if not len(present) or each.rules_out_ties(present):
-            what = f"is {present[0]:.4g}" if len(present) else "is missing"
-            raise InputError(
-                f"{name!r} {what} in every sample, so this platform does not measure it. Make a "
-                "rule without it, with `panel.candidates`."
-            )
-
-
-def _check_size(old: Classifier, level: Level, n: int, left_out: int) -> None:
-    if n < (needed := min_sample_size(level.alpha, level.delta)):
-        reach = round_up(smallest_alpha(n, level.delta))
-        raise InputError(
-            f"Calibrating at alpha = {level.alpha:g} needs {needed} {old.classes.protected!r} "
-            f"samples that get a call, and there are {n}"
-            + (f", with {Note(TRAINED, left_out)}." if left_out else ".")
-            + (f" They reach alpha = {reach:g}." if reach < 1 else "")
-        )
-
-
-def _contrast(old: Classifier, cohort: Cohort, labels: Labels, labelling: Labelling) -> Contrast:
-    """The classes keep their names, unless the new labels spell them differently."""
-    protected, others = labelling.protected, labelling.other
-    names = {}
-    if protected is None:
-        protected, others = labelling.labels_of(old.classes, labels)
-        if not protected or not others:
-            lacking = old.classes.other if protected else old.classes.protected
-            raise InputError(
-                f"Column {labels.column!r} lacks {lacking!r}, and calibrating needs every class. "
-                "If it is spelled differently, correct it or, for two classes, name `protected`."
-            )
-        names["protected"] = old.classes.protected
-        bounds = old.classes.bounds
-        if bounds and labelling.other is None:
-            protected, others = bounds.get("protected", protected), bounds.get("other", others)
-        if old.classes.other_name and labelling.other is None:
-            names["other"] = old.classes.other_name
-    subject = labelling.subject
-    if not subject and old.input.subject and has_column(cohort.samples, old.input.subject):
-        subject = old.input.subject
-    where = labelling.filters(cohort.samples, old.input)
-    return Contrast(
+def _new_site(old: Classifier, given: Cohort, matrix: Prepared, labelling: Labelling) -> NewSite:
+    contrast = Contrast(
         labelling.column or old.input.column,
-        protected,
-        others,
-        names=names,
-        where=where,
-        subject=subject,
+        old.classes.protected,
+        where=labelling.filters(given.samples, old.input),
+        subject=labelling.subject_in(given.samples, old.input),
     )
+    samples = Assignment.of_units(matrix.units, len(given.samples), old.classes)
+    return NewSite(old, given, matrix, contrast, samples, labelling)
+
+
+def _aligned(
+    site: NewSite, rule: Rule, classes: Ints, stated: Floats | None
+) -> tuple[Classifier, str]:
+    """A step with its threshold kept, and what it was aligned by."""
+    old, distribution, names = site.old, site.old.distribution, rule.class_names
+    counts = np.bincount(classes[classes != UNKNOWN], minlength=len(names))
+    shares = counts / counts.sum() if stated is None else stated
+    described = [each.size > 0 for each in distribution.classes] if distribution else []
+    if not distribution or not (all(described) or (len(names) == 2 and shares[0] == 0)):
+        raise InputError(
+            "This classifier's file is from an earlier version, and does not describe every class. "
+            "Run its config again, or give enough labelled samples for a new threshold."
+        )
+    if stated is not None and (shares < counts / len(classes) - 0.1).any():
+        found = ", ".join(f"{n} {name}" for n, name in zip(counts, names, strict=True))
+        raise InputError(f"The labels contradict `protected_share`: {found} in {len(classes)}.")
+
+    if len(names) > 2:
+        mix = shares
+        alignment = distribution.alignment(mix, site.values)
+    elif stated is None or counts.sum() == len(classes):
+        shares = counts / counts.sum()
+        mix = distribution.mix(shares[0])
+        alignment = distribution.alignment(mix, site.values)
+    else:
+        alignment, share = by_share(distribution, old.score, site.values, shares[0])
+        shares, mix = np.array([share, 1 - share]), distribution.mix(share)
+    own = names.index(old.classes.protected)
+    signs = np.select([classes == own, classes > own], [-1.0, 1.0], 0)
+    check_direction(old.score.score(alignment.aligned(site.values)), signs, site.levels)
+    check_correlations(distribution, mix, site.values)
+
+    model = site.described_as_before(alignment)
+    naming = Naming(old.feature, old.kind, old.scorer, old.classes)
+    changes = msgspec.structs.asdict(model) | {"rule": in_words(model, naming, old.threshold)[0]}
+    made_up = ", ".join(f"{share:.0%} {name}" for share, name in zip(shares, names, strict=True))
+    how = f"{len(classes):,} samples taken to be {made_up}"
+    return msgspec.structs.replace(old, **changes, evidence=ALIGNMENT_EVIDENCE), how
+
+
+def _errors_in_words(step: Calibrated) -> list[str]:
+    new, errors = step.classifier, step.errors
+    lines = [
+        new.rule,
+        f"Evidence: holdout. The threshold is new, from {new.calibration_size} labelled samples.",
+        f"{new.classes.protected} missed: at most {errors.type1_bound:.1%}, with "
+        f"{100 - 100 * new.delta:g}% confidence",
+        f"{new.classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate from "
+        "the samples that aligned the genes",
+    ]
+    if errors.no_call:
+        lines.append(f"No call: {errors.no_call:.1%} of the samples, which are in neither error")
+    if not new.beats_guessing:
+        lines.append("This rule is not shown to beat guessing.")
+    return lines

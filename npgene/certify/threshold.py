@@ -12,7 +12,7 @@ from npgene.cohort.contrast import Classes
 from npgene.cohort.units import Units
 from npgene.rule.classifier import CROSS_EVIDENCE, HOLDOUT_EVIDENCE, Classifier, calls_other
 from npgene.rule.model import Model
-from npgene.rule.preparation import NewSamples
+from npgene.rule.preparation import Specimens
 from npgene.scorers.functions import ScoreFunction
 from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule
 from npgene.stats.order_statistics import (
@@ -58,10 +58,10 @@ class HeldOut:
     folds: OutOfFold | None  # None for a holdout
 
     @classmethod
-    def of(cls, model: Model, samples: NewSamples, folds: OutOfFold | None = None) -> HeldOut:
+    def of(cls, model: Model, samples: Specimens, folds: OutOfFold | None = None) -> HeldOut:
         scores = model.scores(samples).values
         called = ~np.isnan(scores)
-        return cls(samples.matrix.units, called, scores[called], folds)
+        return cls(samples.units, called, scores[called], folds)
 
     @property
     def evidence(self) -> Literal["holdout", "cross-validation"]:
@@ -106,8 +106,7 @@ class Errors(NamedTuple):
 class Calibrated:
     classifier: Classifier
     errors: Errors
-    intervals: list[Interval] | None  # of a single gene's values that are called protected
-    left_out: int = 0  # rows that were offered for the threshold, but had trained the model
+    intervals: list[Interval] | None  # of a single gene's aligned values that are called protected
 
 
 def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> Calibrated:
@@ -135,7 +134,7 @@ def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> 
         holdout_type2_upper=_tidy(error_upper_bound(round(flagged * m, 9), m, delta)),
         no_call=float(np.mean(~held.called)),
     )
-    words, intervals = _in_words(model, naming, threshold)
+    words, intervals = in_words(model, naming, threshold)
     classifier = Classifier(
         rule=words,
         feature=naming.feature,
@@ -184,12 +183,15 @@ def _tidy(bound: Floats) -> float:
     return round(float(bound), 12)
 
 
-def _in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[Interval] | None]:
-    """A single gene's rule is put in the values of its own platform."""
+def in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[Interval] | None]:
+    """A single gene's rule is put in the values of each of its sites."""
     names, protected = model.symbols or model.genes, naming.classes.protected
     if len(names) > 1 or not isinstance(model.score, ScoreFunction):
         return score_rule(protected, names, naming.scorer, threshold), None
-    offset, gain = float(model.alignment.offset[0]), float(model.alignment.gain[0])
-    aligned = protected_intervals(model.score, threshold)
-    intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
-    return gene_rule(protected, names[0], intervals, model.input.unit), intervals
+    aligned, words = protected_intervals(model.score, threshold), []
+    for site in model.sites:
+        offset, gain = float(site.alignment.offset[0]), float(site.alignment.gain[0])
+        intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
+        own = gene_rule(protected, names[0], intervals, model.input.at(site).unit)
+        words.append(f"at {site.name}: {own}" if len(model.sites) > 1 else own)
+    return "; ".join(words), aligned

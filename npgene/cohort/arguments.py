@@ -6,10 +6,10 @@ from typing import Any
 
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.independence import INDEPENDENT
-from npgene.cohort.labels import one_or_more
+from npgene.cohort.labels import has_column, one_or_more
 from npgene.errors import InputError
 
-_RESERVED = ("subject", "holdout", "where", "batch")
+_RESERVED = ("subject", "holdout", "where", "batch", "site")
 
 
 class SampleColumns:
@@ -20,14 +20,32 @@ class SampleColumns:
     """
 
     def __init__(
-        self, y: Any, where: Any, subject: Any, batch: Any = None, holdout: Any = None
+        self,
+        y: Any,
+        where: Any,
+        subject: Any,
+        batch: Any = None,
+        site: Any = None,
+        holdout: Any = None,
     ) -> None:
         self.values: dict[str, Any] = {}
         self.labels = None if y is None else self._add(_label_name(y), y)
         self.subject = self._subject(subject)
         self.where = self._where(where)
-        self.batches = () if batch is None else (self._add("batch", batch),)
+        self.batch = None if batch is None else self._add("batch", batch)
+        self.site = None if site is None else self._add("site", site)
         self.holdout = self._holdout(holdout)
+
+    @classmethod
+    def of_new_samples(
+        cls, X: Any, y: Any = None, where: Any = None, subject: Any = None, site: Any = None
+    ) -> SampleColumns:
+        """There `site` may also be the name of all samples' site."""
+        if not isinstance(site, str) or (hasattr(X, "obs") and has_column(X.obs, site)):
+            return cls(y, where, subject, site=site)
+        columns = cls(y, where, subject)
+        columns.site = site
+        return columns
 
     def contrast(
         self,
@@ -48,7 +66,8 @@ class SampleColumns:
             names={} if names is None else names,
             where=self.where,
             subject=self.subject,
-            batches=self.batches,
+            sites=[self.site] if self.site else [],
+            batch=self.batch,
             holdout=self.holdout,
         )
 

@@ -40,7 +40,9 @@ class Contrast:
     where: Mapping[str, Any] = field(default_factory=dict)
     subject: str | None = None
     shared_subjects: bool | None = None  # whether a name that is in two cohorts is one person
-    batches: Sequence[str] = ()  # columns
+    sites: Sequence[str] = ()  # columns: "cohort" if there are several, and then any `site`
+    batch: str | None = None
+    without_site: str | None = None  # the name of one that is left out, with its subjects
     holdout: Holdout | None = None
 
     def __post_init__(self) -> None:
@@ -56,6 +58,11 @@ class Contrast:
             raise InputError(
                 f"`names` must be like {{'protected': 'high', 'other': 'low'}}, not {self.names!r}."
             )
+
+    @property
+    def batches(self) -> list[str]:
+        """The columns within which features are ranked. A site is a batch that lasts."""
+        return list(dict.fromkeys([*self.sites, *filter(None, [self.batch])]))
 
     @property
     def crosses(self) -> bool:

@@ -47,6 +47,11 @@ class Prepared:
         return self._groups[0].scale.unit_with(self.cohort.ratios is not None)
 
     @property
+    def site_numbers(self) -> Ints:
+        """Per unit, the site from which its values were aligned; 0 if none were."""
+        return np.zeros(self.shape[1], np.int64)
+
+    @property
     def has_values(self) -> Bools:
         """Per unit; False for one without any counts, which has no counts per million."""
         found = np.zeros(self.shape[1], bool)
@@ -100,7 +105,10 @@ class Prepared:
             room = max(most // 2, most - (len(other) - len(members)))
             places = np.linspace(0, len(members) - 1, min(len(members), room))
             kept.append(members[places.astype(int)])
-        return type(self)(self.cohort, self.units.some(np.concatenate(kept)))
+        return self.some(np.concatenate(kept))
+
+    def some(self, units: Ints) -> Prepared:
+        return type(self)(self.cohort, self.units.some(units))
 
     def excerpt(self, genes: Ints) -> Prepared:
         """Some genes alone, held in memory."""

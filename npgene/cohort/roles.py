@@ -22,6 +22,7 @@ RANKING, HOLDOUT = "ranking", "holdout"
 ONE_CLASS, NO_BATCH = "its batch has one class", "no batch"
 # These cannot be ranked on, but are of the population that a rule is for.
 UNRANKABLE = ONE_CLASS, NO_BATCH
+JOINER = " / "  # between a cohort, a site and a batch in one name
 NEITHER = "in neither class"
 SECOND_SPECIMEN = "another specimen of its subject is in the holdout"
 
@@ -32,7 +33,7 @@ Draw = Callable[[Units, float], Ints]
 
 @dataclass(frozen=True)
 class Assignment:
-    """A row per sample, with its `sample` name, `class`, `role`, `subject` and any `batch`.
+    """A row per sample, with its `sample` name, `class`, `role`, `subject`, `site` and any `batch`.
 
     `other` and `calibrates` are flags. `tissue` numbers the labels within which a subject's rows
     are one specimen.
@@ -40,6 +41,18 @@ class Assignment:
 
     table: pd.DataFrame
     classes: Classes
+
+    @classmethod
+    def of_units(cls, units: Units, n_rows: int, classes: Classes) -> Assignment:
+        """Where these specimens are all that is used, as a holdout."""
+        used = np.isin(np.arange(n_rows), units.rows)
+        other, subjects, tissues = np.zeros(n_rows, bool), *np.zeros((2, n_rows), np.int64)
+        other[used], subjects[used] = units.other[units.unit], units.subjects[units.unit]
+        tissues[used] = (
+            pd.Series(units.subjects).groupby(units.subjects).cumcount().iloc[units.unit]
+        )
+        columns = {"role": np.where(used, HOLDOUT, NEITHER), "other": other, "subject": subjects}
+        return cls(pd.DataFrame(columns | {"tissue": tissues, "calibrates": used}), classes)
 
     @property
     def public(self) -> pd.DataFrame:
@@ -90,7 +103,7 @@ def assign(
     protected, others = contrast.labels_in(labels)
     is_protected, is_other = labels.among(protected), labels.among(others)
     subjects = subjects_of(cohort, contrast)[0]
-    batches = batch_names(cohort.samples, contrast.batches)
+    sites, batches = site_names(cohort.samples, contrast.sites), batch_names(cohort, contrast)
     roles = np.full(len(cohort.samples), RANKING, object)
 
     def leave_out(which: Bools, why: str) -> None:
@@ -137,15 +150,15 @@ def assign(
 
     # Bounds cut a measurement, whose values are no kinds of tissue.
     tissues = is_other.astype(np.int64) if classes.bounds else pd.factorize(labels.values)[0]
-    if cohort.parts:  # a rule is given one cohort's file at a time
-        tissues = tissues * len(cohort.parts) + pd.factorize(cohort.samples["cohort"])[0]
+    numbers = pd.factorize(sites)[0]  # a rule calls what one site measured
+    tissues = tissues * (numbers.max() + 1) + numbers
     calibrates = pd.Index(roles).isin([RANKING, *UNRANKABLE] if contrast.crosses else [HOLDOUT])
     further = _further_specimens(np.flatnonzero(calibrates & is_protected), subjects, tissues, seed)
     calibrates[further] = False
     roles[(roles == HOLDOUT) & ~calibrates] = SECOND_SPECIMEN
 
     columns = {"class": labels.values, "role": roles, "other": is_other, "subject": subjects}
-    columns |= {"tissue": tissues, "calibrates": calibrates}
+    columns |= {"tissue": tissues, "calibrates": calibrates, "site": sites}
     table = pd.DataFrame({"sample": cohort.samples.index, **columns})
     return Assignment(table if batches is None else table.assign(batch=batches), classes)
 
@@ -173,21 +186,36 @@ def unusable(cohort: Cohort, contrast: Contrast) -> dict[str, Bools]:
     """For each reason, the rows that a contrast cannot use whatever their labels."""
     parts = cohort.parts.values() or [cohort]
     no_counts = [(part.totals <= 0) & scale_of(part.reading).counts for part in parts]
+    subjects, no_subject = subjects_of(cohort, contrast)
+    filtered = ~rows_where(cohort.samples, contrast.where)
+    if contrast.without_site is not None:
+        there = site_names(cohort.samples, contrast.sites) == contrast.without_site
+        filtered |= np.isin(subjects, subjects[there])
     return {
-        "filtered out": ~rows_where(cohort.samples, contrast.where),
-        "no subject": subjects_of(cohort, contrast)[1],
+        "filtered out": filtered,
+        "no subject": no_subject,
         "no values": cohort.empty,
         "no counts": np.concatenate(no_counts),
     }
 
 
-def batch_names(samples: pd.DataFrame, columns: Sequence[str]) -> np.ndarray | None:
-    """Each row's batch, from one column or several; "" where it has none."""
-    if not columns:
+def site_names(samples: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """Each row's site; "" where it has none."""
+    names, blank = np.full(len(samples), "", object), np.zeros(len(samples), bool)
+    for i, column in enumerate(columns):
+        labels = Labels(column_of(samples, column))
+        names = names + JOINER + labels.values if i else labels.values
+        blank |= labels.blank
+    return np.where(blank, "", names)
+
+
+def batch_names(cohort: Cohort, contrast: Contrast) -> np.ndarray | None:
+    """Each row's batch, within its site; "" where it has none."""
+    if not contrast.batches:
         return None
-    labels = [Labels(column_of(samples, column)) for column in columns]
-    names = [np.where(each.blank, "", each.values) for each in labels]
-    return np.array([" / ".join(filter(None, row)) for row in zip(*names, strict=True)], object)
+    sites = site_names(cohort.samples, contrast.sites)
+    within = site_names(cohort.samples, contrast.batches)
+    return np.where(within == "", sites, within)
 
 
 def rows_where(samples: pd.DataFrame, where: Mapping[str, Any]) -> Bools:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # loads `linalg` on first use
 
-from npgene.arrays import Bools, Floats, Ints
+from npgene.arrays import Floats, Ints
 from npgene.stats import ties
 from npgene.stats.ridge import kernel_ridge, ridge_fit
 
@@ -48,9 +48,8 @@ class SoftTargets(NamedTuple):
     penalties: Floats  # per gene, the sum of squares that they leave: its ridge penalty
 
 
-def fit_teacher(Z: Floats, other: Bools) -> SoftTargets:
-    """The teacher's scores, and what the genes have in common."""
-    labels = other - other.mean()
+def fit_teacher(Z: Floats, labels: Floats) -> SoftTargets:
+    """The teacher's scores, and what the genes have in common. The labels have a mean of 0."""
     lengths = np.sqrt(np.einsum("ij,ij->j", Z, Z).clip(_TINY))
     relevance = np.abs(labels @ Z) / lengths
     relevance[relevance < _TINY] = 0  # the power would magnify it

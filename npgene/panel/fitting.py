@@ -6,6 +6,7 @@ import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.panel.distillation import ForwardSelection, fit_teacher, student_weights
+from npgene.panel.heterogeneity import heterogeneity, within
 from npgene.panel.plan import PanelPlan
 from npgene.panel.winsorising import Winsoriser
 from npgene.stats import ties
@@ -26,6 +27,7 @@ class ShortlistValues(NamedTuple):
     means: Floats
     adjusted: Floats | None  # samples × genes without their batches' differences, if there are any
     other: Bools
+    sites: Ints
 
     def columns(self, rows: Ints) -> Ints:
         return np.searchsorted(self.rows, rows)
@@ -55,7 +57,14 @@ class PanelFit:
             adjusted = data.adjusted.take(self._columns, axis=1)[training]
             self._Z_adjusted = Winsoriser.fit(adjusted, other).transform(adjusted)
 
-        self._targets = fit_teacher(self._Z_adjusted, other)
+        sites = np.unique(data.sites[training], return_inverse=True)[1]
+        if sites.any():
+            disagreement = heterogeneity(self._Z_adjusted, other, sites)
+            self._Z, self._Z_adjusted = (within(Z, sites) for Z in (self._Z, self._Z_adjusted))
+            targets = fit_teacher(self._Z_adjusted, within(other[:, None], sites)[:, 0])
+            self._targets = targets._replace(penalties=targets.penalties + disagreement)
+        else:
+            self._targets = fit_teacher(self._Z_adjusted, other - other.mean())
         included = np.searchsorted(shortlist, plan.include)
         self.student = ForwardSelection(self._Z_adjusted, self._targets, included)
 

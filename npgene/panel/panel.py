@@ -10,24 +10,31 @@ import numpy as np
 import pandas as pd
 
 from npgene.arrays import Bools, Floats, Ints
+from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort, Note
-from npgene.cohort.in_memory import cohort_from, layer_like
 from npgene.cohort.prepared import Prepared
+from npgene.cohort.sites import Sites
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
 from npgene.panel.plan import PanelPlan
 from npgene.panel.selection import Selection, select
+from npgene.panel.validation import as_if_aligned_without
 from npgene.parallel import one_blas_thread
 from npgene.rank.kinds import Kind
+from npgene.rank.modelling import Modeller
 from npgene.rank.options import CertifyOptions, PanelOptions
 from npgene.rank.settings import EXPECTED
 from npgene.rank.study import Study
+from npgene.rule.labelling import Labelling
 from npgene.rule.model import Model
+from npgene.rule.preparation import Specimens
+from npgene.rule.rule import new_cohort
 from npgene.scorers.functions import Clipped
 
 # Of a cross-validated rule's folds. With one, its threshold breaks α more often than δ allows;
 # `benchmarks.cross` measures that.
 REPEATS = 3
+_SITE_DIGITS = 8  # significant ones, of a site's weights and bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +47,13 @@ class PanelTables:
 
     @property
     def genes(self) -> list[Any]:
-        return self.members["gene"].tolist()
+        return self.members["gene"].drop_duplicates().tolist()
 
     @property
     def function(self) -> Clipped:
-        weights, low, high, fill = self.members[["weight", "low", "high", "fill"]].to_numpy().T
+        """Of aligned values, which are those of the first site."""
+        first_site = self.members.drop_duplicates("gene")
+        weights, low, high, fill = first_site[["weight", "low", "high", "fill"]].to_numpy().T
         return Clipped(weights, low, high, fill, self.most_missing)
 
 
@@ -58,22 +67,26 @@ class Panel(PanelTables):
         Their names.
     members
         A row per gene. The score is the sum of `weight` times the prepared value, brought within
-        `low` and `high`, or `fill` where it is missing.
+        `low` and `high`, or `fill` where it is missing. With several sites there is a row per
+        `site` and gene, and its `offset` is taken from that value first.
     curve
         A row per α and size, with the cross-validated `expected_type2_error`.
     """
 
     model: Model = field(repr=False)
 
-    def score(self, X: Any) -> Floats:
+    def score(self, X: Any, site: Any = None) -> Floats:
         """One value per row of X, higher for the other class. X is as it was for `select_panel`.
 
         As in `predict`, values on another scale are refused. A stray row, to which `predict` would
-        give no call, is scored and counted in a warning, since a curve needs every sample.
+        give no call, is scored and counted in a warning, since a curve needs every sample. Without
+        a `site`, the one that fits best is taken.
         """
-        cohort = cohort_from(X, layer_like(X, self.model.input.layer), "other", {})
-        units = Units.each(len(cohort.samples))
-        scores = self.model.apply(cohort, units)
+        usual, columns = self.model.input, SampleColumns.of_new_samples(X, site=site)
+        cohort = new_cohort(usual, X, columns)
+        sites = Labelling(site=columns.site).sites(cohort.samples, usual)
+        specimens = Specimens(usual, cohort, Units.each(len(cohort.samples)), sites)
+        scores = self.model.apply(specimens)
         declined = np.isnan(scores.values)
         if not declined.any():
             return scores.values
@@ -81,7 +94,7 @@ class Panel(PanelTables):
             logging.getLogger("npgene").warning(
                 "npgene: %s", Note(f"samples have a doubtful score: {why}", count)
             )
-        return self.model.apply(cohort, units, force=True).values
+        return self.model.apply(specimens, force=True).values
 
 
 class Panels(Kind):
@@ -105,18 +118,23 @@ class Panels(Kind):
         plan = plan_for(study.cohort, options, settings.max_missing)
         repeats = REPEATS if study.contrast.crosses else 1
         with one_blas_thread():
-            found = select(study.ranking, plan, settings.alphas, settings.seed, threads, repeats)
-        members, curve = _members(found, study.cohort), size_curve(found, settings.alphas)
-        function, scores = found.function, np.empty((0, 0))
+            found = select(study.aligned, plan, settings.alphas, settings.seed, threads, repeats)
+        members = _at_each_site(_members(found, study.cohort), found.rows, study.sites)
+        curve = size_curve(found, settings.alphas)
+        function = found.function
+        scores: Floats = np.empty((0, 0))
         if study.contrast.holdout:
             mean_score = function.score(function.fill[None])  # where a fold's is 0
-            scores = found.validation.scores(_validated(study)) + mean_score
+            validated = _validated(study)
+            scores = found.validation.scores(validated) + mean_score
+            if len(study.sites) > 1:
+                scores = as_if_aligned_without(scores, validated, study.sites.sizes)
         tables = PanelTables(members, curve, function.most_missing)
         return cls(study, tables, scores, found.beats_chance)
 
     def for_new_samples(self) -> Panel:
         panel = self.panel
-        model = self.study.model_of_rows(self.rows("panel"), panel.function)
+        model = Modeller(self.study, by_rows=True).model(self.rows("panel"), panel.function)
         return Panel(panel.members, panel.curve, panel.most_missing, model)
 
     @property
@@ -144,7 +162,9 @@ class Panels(Kind):
 
 
 def _validated(study: Study) -> Prepared:
-    return study.calibration.matrix if study.contrast.crosses else study.ranking
+    return (
+        study.sites.aligned(study.samples.calibration) if study.contrast.crosses else study.aligned
+    )
 
 
 def plan_for(cohort: Cohort, options: PanelOptions, max_missing: float) -> PanelPlan:
@@ -187,6 +207,28 @@ def _members(found: Selection, cohort: Cohort) -> pd.DataFrame:
         "stand_ins": [", ".join(cohort.labels(rows)) or None for rows in found.stand_ins],
     }
     return pd.DataFrame(members)
+
+
+def _at_each_site(members: pd.DataFrame, rows: Ints, sites: Sites) -> pd.DataFrame:
+    """The same score in each site's own values, so that one threshold serves them all."""
+    if sites.n_served == 1:
+        return members
+    tables: list[pd.DataFrame] = []
+    for names, offset, gain in zip(
+        sites.names[: sites.n_served], *sites.effects(rows), strict=False
+    ):
+        own = {name: offset + gain * members[name] for name in ("low", "high", "fill")}
+        own["weight"] = members["weight"] / gain
+        rounded = {name: _digits(values) for name, values in own.items()}
+        table = members.assign(**rounded) if tables else members.copy()  # the first is exact
+        table.insert(0, "site", ", ".join(names))
+        table.insert(list(table).index("fill") + 1, "offset", _digits(offset))
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _digits(values: Iterable[float]) -> list[float]:
+    return [float(f"{value:.{_SITE_DIGITS}g}") for value in values]
 
 
 def rows_of(cohort: Cohort, genes: Iterable[Any], who: str) -> Ints:

@@ -48,7 +48,9 @@ def select(
     repeats: int = 1,
 ) -> Selection:
     """Cross-validate every size, choose one, and fit a panel of that size to all samples."""
-    raw, batched = matrix.thinned(MOST_SAMPLES), matrix.units.batches is not None
+    raw, batches = matrix.thinned(MOST_SAMPLES), matrix.units.batches
+    # Sites that were aligned one by one need no more, but batches within them do.
+    batched = batches is not None and len(set(batches)) > len(set(matrix.site_numbers))
     matrix = Adjusted(raw.cohort, raw.units) if batched else raw
     other = matrix.units.other
 
@@ -96,7 +98,7 @@ def _read(rows: Ints, raw: Prepared, adjusted: Prepared | None) -> ShortlistValu
     without_batches = None
     if adjusted is not None:
         without_batches = np.ascontiguousarray(adjusted.samples_by_genes(rows), np.float32)
-    return ShortlistValues(rows, centred, means, without_batches, raw.units.other)
+    return ShortlistValues(rows, centred, means, without_batches, raw.units.other, raw.site_numbers)
 
 
 def _score_function(fit: PanelFit, data: ShortlistValues, order: Ints) -> Clipped:

@@ -85,3 +85,15 @@ def cross_validate(
         return panels
 
     return scores, run_all(validate, range(len(training)), threads, "Choosing a panel")
+
+
+def as_if_aligned_without(scores: Floats, matrix: Prepared, site_sizes: Ints) -> Floats:
+    """Out-of-fold scores (repeats × samples) with the spread that new samples will have.
+
+    A sample that helped to find its site's offset lies nearer its class's mean than a new one: of
+    n there, its variance is 1 − 1/n of the class's, and a new one's 1 + 1/n.
+    """
+    n, other = site_sizes[matrix.site_numbers].clip(2), matrix.units.other
+    class_means = [scores[:, members].mean(axis=1, keepdims=True) for members in (~other, other)]
+    centres = np.where(other, class_means[1], class_means[0])
+    return (centres + (scores - centres) * np.sqrt((n + 1) / (n - 1))).round(_SCORE_DECIMALS)

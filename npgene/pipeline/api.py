@@ -17,6 +17,7 @@ from npgene.panel.panel import Panel
 from npgene.parallel import thread_count
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.certification import Certification
+from npgene.pipeline.left_out import left_out_table
 from npgene.pipeline.outcome import Outcome
 from npgene.pipeline.overview import cautions
 from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
@@ -36,6 +37,7 @@ def rank_genes(
     scale: str | None = None,
     normalise: str | None = None,
     batch: Any = None,
+    site: Any = None,
     alpha: float | Sequence[float] = 0.05,
     delta: float = 0.05,
     splits: int = 11,
@@ -71,6 +73,9 @@ def rank_genes(
         For counts: "ratios" (their median; the default for bulk samples) or "library" (CPM).
     batch
         Like `y`. Features are ranked within the batches, so that none wins by following one.
+    site
+        Like `batch`, for one that lasts: a laboratory, a platform or a study. Rules are fitted to
+        aligned values, and align new samples by their site.
     alpha
         One type I error or several.
     delta
@@ -109,7 +114,7 @@ def rank_genes(
     >>> rank_genes(X, y, protected="tumour").loc[0, ["feature", "direction"]].tolist()
     [np.int64(7), 'higher']
     """
-    columns = SampleColumns(y, where, subject, batch)
+    columns = SampleColumns(y, where, subject, batch, site)
     settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
     options = Options(
         columns.contrast(protected, other), settings, genes=GeneOptions(scorer), normalise=normalise
@@ -126,6 +131,7 @@ def rank_markers(
     scale: str | None = None,
     normalise: str | None = None,
     batch: Any = None,
+    site: Any = None,
     alpha: float | Sequence[float] = 0.05,
     delta: float = 0.05,
     splits: int = 11,
@@ -143,7 +149,7 @@ def rank_markers(
 
     The parameters are those of `rank_genes`.
     """
-    columns = SampleColumns(y, where, subject, batch)
+    columns = SampleColumns(y, where, subject, batch, site)
     settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
     options = Options(
         columns.contrast(each=True), settings, genes=GeneOptions(scorer), normalise=normalise
@@ -163,6 +169,7 @@ def rank_gene_sets(
     scale: str | None = None,
     normalise: str | None = None,
     batch: Any = None,
+    site: Any = None,
     scorer: Any = "lda",
     min_size: int = 5,
     max_size: int = _LARGEST_RANKED_SET,
@@ -192,7 +199,7 @@ def rank_gene_sets(
     random_sets
         How many to draw of each size for `random_set_p`; 0 leaves that empty.
     """
-    columns = SampleColumns(y, where, subject, batch)
+    columns = SampleColumns(y, where, subject, batch, site)
     settings = Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations)
     sets = SetOptions(scorer, min_size, max_size, random_sets)
     options = Options(
@@ -216,6 +223,7 @@ def rank_and_certify(
     scale: str | None = None,
     normalise: str | None = None,
     batch: Any = None,
+    site: Any = None,
     holdout: Any = "auto",
     top: int = 5,
     panel: bool | Mapping[str, Any] = True,
@@ -271,7 +279,7 @@ def rank_and_certify(
             "`max_size` limits gene sets, and there are none. To limit the panel, give "
             f"`panel={{'max_size': {max_size!r}}}`."
         )
-    columns = SampleColumns(y, where, subject, batch, holdout)
+    columns = SampleColumns(y, where, subject, batch, site, holdout)
     sets = SetOptions(set_scorer, min_size, max_size, random_sets)
     options = Options(
         columns.contrast(protected, other, each, priority, names),
@@ -285,7 +293,9 @@ def rank_and_certify(
     threads = thread_count(threads)
     analysis = _analysis(cohort_from(X, layer, scale, columns.values), options, gene_sets)
     panels = analysis.choose_panels(threads)
-    return Certification.of(Outcome(analysis, analysis.rankings(analysis.measure(threads)), panels))
+    rankings = analysis.rankings(analysis.measure(threads))
+    left_out = None if site is None else left_out_table(analysis, threads)
+    return Certification.of(Outcome(analysis, rankings, panels, left_out))
 
 
 def select_panel(
@@ -298,6 +308,7 @@ def select_panel(
     scale: str | None = None,
     normalise: str | None = None,
     batch: Any = None,
+    site: Any = None,
     alpha: float | Sequence[float] = 0.05,
     size: int | str = "auto",
     max_size: int = 20,
@@ -335,7 +346,7 @@ def select_panel(
     >>> sorted(select_panel(X, y, protected="tumour", size=2).genes)
     [7, 9]
     """
-    columns = SampleColumns(y, where, subject, batch)
+    columns = SampleColumns(y, where, subject, batch, site)
     options = Options(
         columns.contrast(protected, other),
         Settings.of(alpha, seed=seed, max_missing=max_missing),

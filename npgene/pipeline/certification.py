@@ -21,6 +21,7 @@ class Certification:
     classifiers: dict[str, Any]
     panels: dict[str, Panel]  # by protected class
     by_batch: pd.DataFrame | None  # the holdout's errors
+    left_out: pd.DataFrame | None  # the errors at each site, of a rule made without it
     _recommended: list[Any] = field(repr=False)
 
     @classmethod
@@ -39,6 +40,7 @@ class Certification:
             classifiers=outcome.files,
             panels=panels,
             by_batch=outcome.by_batch if options.contrast.batches else None,
+            left_out=outcome.left_out,
             _recommended=outcome.recommended,
         )
 

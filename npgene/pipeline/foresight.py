@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from npgene.cohort.roles import HOLDOUT
 from npgene.rank.options import PanelOptions
 from npgene.rank.study import Study
 from npgene.rule.alignment import check_enough_to_align
@@ -37,6 +38,8 @@ def check_panel(study: Study, options: PanelOptions) -> None:
 
 
 def check_alignment(study: Study) -> None:
-    """Refuse a holdout from another platform with too few samples to align a gene on."""
+    """Refuse a holdout from other sites with too few samples to align a gene on."""
     if study.changes_platform:
-        check_enough_to_align(study.samples.calibration.sizes[1])
+        held = study.samples.specimens(HOLDOUT)
+        names = study.samples.table["site"].iloc[held.first_rows[held.other]]
+        check_enough_to_align(max(names[names != ""].value_counts(), default=0))

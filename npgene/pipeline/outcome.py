@@ -21,10 +21,14 @@ from npgene.rule.rule import NO_CALL, Rule
 
 class Outcome:
     def __init__(
-        self, analysis: Analysis, rankings: list[list[Ranked]], panels: list[Panels]
+        self,
+        analysis: Analysis,
+        rankings: list[list[Ranked]],
+        panels: list[Panels],
+        left_out: pd.DataFrame | None = None,
     ) -> None:
         """From what `Analysis.rankings` and `choose_panels` give, however that was shared out."""
-        self.analysis, self._rankings = analysis, rankings
+        self.analysis, self._rankings, self.left_out = analysis, rankings, left_out
         self.conclusions = []
         for i, study in enumerate(analysis.studies):
             own = {kinds[i]: each[i] for kinds, each in zip(analysis.kinds, rankings, strict=True)}
@@ -75,7 +79,9 @@ class Outcome:
                 "samples": analysis.lines(),
                 "features": features,
             },
-            parts=parts_of(self.conclusions),
+            parts=parts_of(
+                self.conclusions, [] if self.left_out is None else analysis.parted(self.left_out)
+            ),
             cascades=[self._confusion(*each) for each in self._cascades.items()],
             collections=list(analysis.sets.table["collection"].unique()) if analysis.sets else [],
         )
@@ -118,8 +124,8 @@ class Outcome:
 
     def _unseen_scores(self, step: Classifier, number: int, units: Units) -> list[Scores]:
         """For each repeat, a step's scores: out of fold for the samples that trained it."""
-        scores = step.scores(step.input.prepare(self.analysis.cohort, units))
         conclusion = self.conclusions[number]
+        scores = step.scores(conclusion.study.modeller.specimens(units))
         if not (conclusion.study.contrast.crosses and conclusion.panel):
             return [scores]
         own_rows = conclusion.study.samples.calibration.first_rows

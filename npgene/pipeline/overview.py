@@ -8,6 +8,7 @@ from npgene.certify.capacity import share_out
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.gene_sets import GeneSets
 from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE
+from npgene.errors import listing
 from npgene.rank.measured import STATUS_TEXTS, Status
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.study import Study
@@ -50,6 +51,11 @@ def sample_lines(study: Study) -> list[str]:
             f"batch {row.batch}, {row.role}: {row.protected:,} {classes.protected} and "
             f"{row.other:,} {classes.other}"
         )
+    for names in study.sites.names if study.contrast.holdout else ():
+        if len(names) > 1:
+            lines.append(
+                f"sites that cannot be told apart, and share an alignment: {listing(names)}"
+            )
     if "CPM" in study.ranking.unit:
         size = "the median of ratios" if study.cohort.ratios else "the library size"
         lines.append(f"counts are normalised by {size}")
@@ -76,10 +82,10 @@ def cautions(study: Study) -> list[str]:
             f"caution: the rows look like cells ({study.cells}). "
             "Without `subject`, errors hold only for these donors."
         )
-    if study.contrast.holds_out and not study.changes_platform and study.holdout_shift:
+    if study.contrast.holds_out and (shift := max(study.modeller.holdout_shifts)):
         lines.append(
             "caution: the holdout is shifted from the ranking samples, a typical gene by "
-            f"{study.holdout_shift:.1f} SD. The rules hold for, and will call, only samples like "
+            f"{shift:.1f} SD. The rules hold for, and will call, only samples like "
             "the holdout's."
         )
     return lines

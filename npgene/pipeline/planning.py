@@ -40,6 +40,7 @@ def plan(
     scale: str | None = None,
     normalise: str | None = None,
     batch: Any = None,
+    site: Any = None,
     seed: int = 0,
     subject: Any = None,
     layer: str | None = None,
@@ -83,7 +84,7 @@ def plan(
     if X is None and y is None and auc is not None:
         planners = planners_from_auc(auc, settings, wish)
     elif X is not None and y is not None and protected is not None and auc is None:
-        columns = SampleColumns(y, where, subject, batch)
+        columns = SampleColumns(y, where, subject, batch, site)
         options = Options(
             columns.contrast(protected, other),
             Settings.of(alpha, delta, seed=seed, max_missing=max_missing),

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from npgene.certify.recalibration import TRAINED, Recalibration, recalibrate
-from npgene.cohort.cohort import Cohort, Note
+import numpy as np
+
+from npgene.certify.recalibration import Recalibration, recalibrate
+from npgene.cohort.cohort import Cohort
 from npgene.errors import InputError
 from npgene.io.results import write_tsv
 from npgene.io.source import Source
@@ -15,6 +17,7 @@ from npgene.parallel import thread_count
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
 from npgene.rule.rule import Rule
+from npgene.rule.site import named_sites
 
 
 def predict(file: Path, source: Source, labelling: Labelling, force: bool) -> None:
@@ -38,36 +41,28 @@ def calibrate(
         raise InputError(f"{output} exists. Remove it, or name another file.")
     rule = Classifier.load(file)
     with _new_samples(rule, source, labelling) as cohort:
-        steps = recalibrate(rule, cohort, labelling, options)
-    rule.with_steps([step.classifier for step in steps]).save(output)
-    for step in steps:
-        new, errors = step.classifier, step.errors
-        print(new.rule)
-        print(
-            f"{new.classes.protected} missed: at most {errors.type1_bound:.1%}, with "
-            f"{100 - 100 * new.delta:g}% confidence, from {new.calibration_size} samples"
-        )
-        print(
-            f"{new.classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate "
-            "from the samples that aligned the genes"
-        )
-        if step.left_out:
-            print(Note(TRAINED, step.left_out))
-        if errors.no_call:
-            print(f"No call: {errors.no_call:.1%} of the samples, which are in neither error")
-        if not new.beats_guessing:
-            print("This rule is not shown to beat guessing.")
+        found = recalibrate(rule, cohort, labelling, options)
+    found.rule.save(output)
+    print(*found.lines, *found.cautions, sep="\n")
     print(f"Wrote {output}.")
 
 
 @contextmanager
 def _new_samples(rule: Rule, source: Source, labelling: Labelling) -> Iterator[Cohort]:
     """In a temporary store, and read as the rule's own cohort was, unless their scale is new."""
-    usual = rule.steps[0].input
-    columns = [labelling.column, labelling.subject, *labelling.where, *usual.columns]
+    first = rule.steps[0]
+    named = named_sites(first.sites, np.array([labelling.site or ""]))[:, 0]
+    usual = first.input.at(first.sites[named.argmax()])
+    columns = [
+        labelling.column,
+        labelling.subject,
+        labelling.site,
+        *labelling.where,
+        *usual.columns,
+    ]
     genes = []
     for step in rule.steps:
-        genes += [*step.genes, *step.reference.steady_genes]
+        genes += [*step.genes, *step.sites[0].reference.steady_genes]
         genes += [name for file in step.input.names.files for name in file.identifiers.values()]
     with TemporaryDirectory(prefix="npgene-") as folder:
         yield source.read(

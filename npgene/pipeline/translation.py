@@ -56,7 +56,8 @@ def _contrast(keys: Mapping[str, Any]) -> Contrast:
         where=keys["where"],
         subject=keys.get("subject"),
         shared_subjects=keys.get("shared_subjects"),
-        batches=keys["batches"],
+        sites=keys["sites"],
+        batch=keys.get("batch"),
         holdout=holdout,
     )
 

@@ -17,7 +17,7 @@ from npgene.errors import InputError, TooFewToHoldOut, about, listing
 from npgene.rank.holdout import draw_from_several, sizes_among_several
 from npgene.rank.options import Options
 from npgene.rank.settings import FEWEST_SAMPLES, HIGHEST_REACH
-from npgene.rank.study import Study
+from npgene.rank.study import Steps, Study
 from npgene.stats.order_statistics import min_sample_size
 
 MOST_CLASSES = 200
@@ -98,12 +98,13 @@ def _studies(given: Cohort, normaliser: Normaliser, options: Options) -> Studies
         subjects = subjects_of(cohort, contrast)[0]
         drawn = np.isin(subjects, draw_from_several(units, wanted, others, settings.seed))
 
-    studies = []
+    studies: list[Study] = []
     for number, (name, rest) in enumerate(others.items()):
         own = replace(contrast, protected=name, other=rest, each=False, priority=())
         with about(f"Class {name!r}"):
             own_options = replace(options, contrast=own, settings=settings)
-            studies.append(Study(given, normaliser, own_options, number, drawn))
+            cascade = Steps(names, studies[0] if studies else None) if contrast.priority else None
+            studies.append(Study(given, normaliser, own_options, number, drawn, cascade))
     return Studies(studies, notes, options)
 
 
@@ -121,7 +122,7 @@ def _units(cohort: Cohort, contrast: Contrast, labels: Labels, names: list[str])
     used = labels.among(names)
     for rows in unusable(cohort, contrast).values():
         used &= ~rows
-    batches = batch_names(cohort.samples, contrast.batches)
+    batches = batch_names(cohort, contrast)
     columns = {
         "subject": subjects_of(cohort, contrast)[0],
         "class": labels.values,

@@ -22,7 +22,7 @@ def gene_details(study: Study, table: pd.DataFrame) -> dict[str, Any]:
     """Per gene of the table: five `quantiles` of each class, and the protected class's `cuts` that
     leave each α below and above. The leading genes also have their `values`.
     """
-    matrix = study.ranking.thinned(_MOST_SAMPLES)
+    matrix = study.aligned.thinned(_MOST_SAMPLES)
     other = matrix.units.other
     rows = study.cohort.genes.get_indexer(table["feature"].unique())
     tails = np.ravel([(alpha, 1 - alpha) for alpha in study.settings.alphas])

@@ -86,7 +86,7 @@ class RankedKind(Kind):
         return kernel.fit(X, other) if kernel else Learned(self.scorer, X, other)
 
     def lowest_other(self, scorer: str, rows: Ints, function: Any) -> float | None:
-        some = self.study.ranking.thinned(_MOST_REFITTED)
+        some = self.study.aligned.thinned(_MOST_REFITTED)
         values, other = some.samples_by_genes(rows), some.units.other
         scores = function.score(values)
         present = ~np.isnan(scores)
@@ -187,7 +187,7 @@ class Sets(RankedKind):
         best, members = table.dropna(subset="rank").sort_values("rank", kind="stable"), {}
         for name in best["feature"].unique()[:SETS_IN_FULL]:
             rows, other = self.rows(name), self.study.ranking.units.other
-            values = self.study.ranking.samples_by_genes(rows)
+            values = self.study.aligned.samples_by_genes(rows)
             function = compiled(self.scorer, self.section) and self.fit(self.scorer, values, other)
             members[name] = set_members(self.study, rows, values, function)
         return {"members": list(members.items())}

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from functools import cached_property, partial
-from typing import Any
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
+import pandas as pd
 
 from npgene.arrays import Bools, Ints
 from npgene.cohort.batches import Adjusted
@@ -14,20 +14,25 @@ from npgene.cohort.independence import check_copies, check_independent, sign_of_
 from npgene.cohort.matrix import dense, gene_blocks
 from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, NEITHER, RANKING, UNRANKABLE, assign, rows_where
+from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
+from npgene.cohort.sites import Sites
 from npgene.cohort.units import Units
 from npgene.errors import InputError
 from npgene.rank.holdout import draw_from_two
 from npgene.rank.measured import STATUS_TEXTS, Status, gene_statuses
+from npgene.rank.modelling import Modeller
 from npgene.rank.options import Options
-from npgene.rule.alignment import means_and_sds
-from npgene.rule.model import Model
-from npgene.rule.population import Population
-from npgene.rule.preparation import NewSamples
-from npgene.rule.training import Training, names_of
+from npgene.rule.alignment import FEWEST_TO_ALIGN
 
 _MOST_COMPARED = 20_000  # samples, in the search for duplicates; a limit on time
+
+
+class Steps(NamedTuple):
+    """What a step of a cascade knows of the whole."""
+
+    classes: list[str]  # gravest first
+    first: Study | None  # which has the samples of them all; None for that one itself
 
 
 class Study:
@@ -40,12 +45,13 @@ class Study:
         options: Options,
         number: int | None = None,
         drawn: Bools | None = None,
+        cascade: Steps | None = None,
     ) -> None:
         """`given` is the cohort as its files have it, and `normaliser` has it `decoded`.
 
         A study among several has a `number`, and a holdout that was `drawn` for them all.
         """
-        self.given, self.options, self.number = given, options, number
+        self.given, self.options, self.number, self.cascade = given, options, number, cascade
         cohort = normaliser.cohort
         self.contrast, self.settings = options.contrast, options.settings
         holdout, held, draw = self.contrast.holdout, drawn, None
@@ -71,57 +77,61 @@ class Study:
         return self.ranking if units.batches is None else Adjusted(self.cohort, units)
 
     @cached_property
-    def calibration(self) -> NewSamples:
-        """The samples that set thresholds, as `predict` prepares them from their files' values."""
-        return self.population.preparation.prepare(self.given, self.samples.calibration)
+    def aligned(self) -> Prepared:
+        """The same on the home site's scale, for fitting rules."""
+        return self.sites.aligned(self.ranking.units) if len(self.sites) > 1 else self.ranking
 
     @cached_property
-    def population(self) -> Population:
-        """The samples that the rules are for: the ranking's, unless the holdout is unlike them."""
-        if not self.contrast.holds_out:
-            return self._ranking_population
-        same_files = self._cohorts(HOLDOUT) == self._cohorts(RANKING, *UNRANKABLE)
-        if same_files and not self.holdout_shift:
-            return self._ranking_population
-        return self._holdout_population
+    def training(self) -> tuple[Units, Ints]:
+        """The specimens that sites are aligned by, and the number of each row's class.
+
+        A step of a cascade has all its classes, so that it knows them at a new site.
+        """
+        first = self.cascade.first if self.cascade else None
+        samples = (first or self).samples
+        units, table = samples.specimens(RANKING, *UNRANKABLE), samples.table
+        if self.cascade:
+            return units, pd.Index(self.cascade.classes).get_indexer(table["class"])
+        return units, table["other"].to_numpy().astype(np.int64)
+
+    @property
+    def class_number(self) -> int:
+        """That of the protected class, among those."""
+        return self.cascade.classes.index(self.samples.classes.protected) if self.cascade else 0
 
     @cached_property
-    def holdout_shift(self) -> float:
-        """How far a typical gene has moved from the ranking samples, or 0 if that is slight."""
-        return self._ranking_population.shift_of(self._holdout_population)
+    def sites(self) -> Sites:
+        """A site that is wholly in a named holdout is aligned by its other class."""
+        (training, classes), table = self.training, self.samples.table
+        names, held = table["site"].to_numpy(), self.samples.specimens(HOLDOUT)
+        held_names = pd.Series(names[held.first_rows])
+        new = held.other & ~held_names.isin(names[training.rows]) & self.holdout_is_named
+        enough = new.groupby(held_names).transform("sum") >= FEWEST_TO_ALIGN
+        aligning = held.some(np.flatnonzero(new & enough))
+        roles = [HOLDOUT] if self.holdout_is_named else [RANKING, HOLDOUT, *UNRANKABLE]
+        served = table["role"].isin(roles).to_numpy()
+        return Sites(self.cohort, names, classes, training, aligning, served)
+
+    @cached_property
+    def modeller(self) -> Modeller:
+        return Modeller(self)
+
+    @property
+    def holdout_is_named(self) -> bool:
+        return bool(self.contrast.holdout and self.contrast.holdout.column)
 
     @cached_property
     def changes_platform(self) -> bool:
-        """Whether the holdout comes from other files than the ranking samples."""
-        return self.contrast.holds_out and self._cohorts(HOLDOUT).isdisjoint(self._cohorts(RANKING))
+        """Whether the holdout comes from other sites than the ranking samples."""
+        names, roles = self.samples.table["site"], self.samples.table["role"]
+        return self.holdout_is_named and set(names[roles == HOLDOUT]).isdisjoint(
+            names[roles.isin([RANKING, *UNRANKABLE])]
+        )
 
     @cached_property
     def cells(self) -> str | None:
         """Why the rows may not be independent, unless `subject` settles that."""
         return None if self.contrast.subject else sign_of_cells(self.given)
-
-    def model(self, rows: Ints, score: Any, lowest_other: float | None) -> Model:
-        """Of a score function that was fitted to these genes of the ranking samples."""
-        other_class = means_and_sds(self.ranking.samples_by_genes(rows)[self.ranking.units.other])
-        make = partial(self.population.model, rows, score, other_class, self.changes_platform)
-        model = make()
-        # A rule is for samples like its holdout, even where its own genes have moved there.
-        if self.contrast.holds_out and not model.accepts(self.calibration):
-            model = make(own_from=self._holdout_population)
-        genes = np.concatenate([rows, self._ranking_population.steady])
-        training = Training.of(self.given, self.ranking.units.rows, genes, self._training_names)
-        return msgspec.structs.replace(model, training=training, lowest_other=lowest_other)
-
-    def model_of_rows(self, rows: Ints, score: Any) -> Model:
-        """The same for scoring each row by itself, where the study's samples merge several."""
-        units = self.population.matrix.units
-        if not units.merges:
-            return self.population.model(rows, score, [])
-        other = self.samples.table["other"].to_numpy()
-        matrix = Prepared(self.cohort, Units.of(units.rows, other, np.arange(len(other))))
-        model = Population(matrix, self.contrast, self.samples).model(rows, score, [])
-        single_rows = msgspec.structs.replace(model.input, fewest_rows=1, usual_rows=1)
-        return msgspec.structs.replace(model, input=single_rows)
 
     def check(self) -> Study:
         """Refuse samples whose ranking would be empty or wrong."""
@@ -133,28 +143,6 @@ class Study:
         self._check_independence()
         self._check_genes()
         return self
-
-    @cached_property
-    def _ranking_population(self) -> Population:
-        matrix = Prepared(self.cohort, self.samples.specimens(RANKING, *UNRANKABLE))
-        further = self.samples.specimens(NEITHER)
-        # Other files, or a named holdout's further samples, may be on another scale.
-        named = self.contrast.holdout and self.contrast.holdout.column
-        if named or not len(further.rows) or self._cohorts(NEITHER) - self._cohorts(RANKING):
-            return Population(matrix, self.contrast, self.samples)
-        return Population(matrix, self.contrast, self.samples, Prepared(self.cohort, further))
-
-    @cached_property
-    def _holdout_population(self) -> Population:
-        matrix = Prepared(self.cohort, self.samples.specimens(HOLDOUT))
-        return Population(matrix, self.contrast, self.samples)
-
-    @cached_property
-    def _training_names(self) -> list[str]:
-        return names_of(self.given, self.ranking.units.rows, self.contrast.subject)
-
-    def _cohorts(self, *roles: str) -> set[str]:
-        return set(self.cohort.parts_of(self.samples.units(*roles).rows))
 
     def _check_independence(self) -> None:
         contrast = self.contrast

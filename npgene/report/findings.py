@@ -17,7 +17,7 @@ from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptio
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Ranking:
 
 @dataclass(frozen=True)
 class PanelFindings:
-    members: pd.DataFrame
+    members: pd.DataFrame  # at the first site
+    by_site: pd.DataFrame
     curve: pd.DataFrame
     heat: list[list[list[float]]]  # per class, members × samples, each within 0 to 1 of its bounds
     of_holdout: bool  # those are its samples
@@ -81,7 +82,10 @@ class Part:
     features: list[Shown]
     batches: pd.DataFrame | None  # the classes' sizes in each
     by_batch: pd.DataFrame | None  # the holdout's errors in each
-    moved: bool  # the rules were aligned to the holdout's platform
+    sites: list[str]  # that the rules are for; values are shown on the first one's scale
+    aligned: bool  # values were, since sites differ
+    moved: bool  # some site was aligned by the holdout's other class
+    left_out: pd.DataFrame | None
 
     @property
     def prefix(self) -> str:

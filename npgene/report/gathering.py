@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from npgene.arrays import Bools, Floats
 from npgene.certify.calibration import Certificate, certified_table, errors_by_batch
@@ -23,16 +24,19 @@ _FIRST_ROWS, _FURTHER_ROWS, _FEWEST_ROWS = 100_000, 60_000, 200
 _MOST_SHOWN, _MOST_POINTS = 24, 400  # features, and samples or steps of each
 
 
-def parts_of(conclusions: list[Conclusion]) -> list[Part]:
+def parts_of(conclusions: list[Conclusion], left_out: list[pd.DataFrame]) -> list[Part]:
+    """`left_out` has a table for each, or none."""
     further_tables = len(conclusions) * len(conclusions[0].study.settings.alphas) - 1
     further = max(_FURTHER_ROWS // max(further_tables, 1), _FEWEST_ROWS)
     return [
-        _part(conclusion, further if i else _FIRST_ROWS, further)
+        _part(conclusion, left_out[i] if left_out else None, further if i else _FIRST_ROWS, further)
         for i, conclusion in enumerate(conclusions)
     ]
 
 
-def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
+def _part(
+    conclusion: Conclusion, left_out: pd.DataFrame | None, first_rows: int, further_rows: int
+) -> Part:
     study, certificates = conclusion.study, conclusion.certificates
     batched = "batch" in study.samples.table
     certified = certified_table(certificates).assign(
@@ -45,7 +49,7 @@ def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
         number=study.number,
         settings=study.settings,
         classes=study.samples.classes,
-        unit=study.calibration.matrix.unit if certificates else study.ranking.unit,
+        unit=study.aligned.unit,
         crosses=study.contrast.crosses,
         ratios=study.cohort.ratios is not None,
         sizes={RANKING: study.ranking.units.sizes, HOLDOUT: study.samples.specimens(HOLDOUT).sizes},
@@ -58,7 +62,10 @@ def _part(conclusion: Conclusion, first_rows: int, further_rows: int) -> Part:
         features=[_shown(feature, certificates) for feature in _features_to_show(conclusion)],
         batches=study.samples.by_batch() if batched else None,
         by_batch=errors_by_batch(certificates) if batched and certificates else None,
-        moved=bool(certificates) and study.changes_platform,
+        sites=[", ".join(names) for names in study.sites.names[: study.sites.n_served]],
+        aligned=len(study.sites) > 1,
+        moved=bool(certificates) and not all(map(study.sites.is_trained, range(len(study.sites)))),
+        left_out=left_out,
     )
 
 
@@ -90,15 +97,17 @@ def _features_to_show(conclusion: Conclusion) -> list[Feature]:
 
 def _panel(kind: Panels) -> PanelFindings:
     study, function = kind.study, kind.panel.function
-    held = study.contrast.holds_out and not study.changes_platform
-    matrix = (study.calibration.matrix if held else study.ranking).thinned(_MOST_POINTS)
+    held = study.contrast.holds_out
+    matrix = study.sites.aligned(study.samples.calibration) if held else study.aligned
+    matrix = matrix.thinned(_MOST_POINTS)
     values = matrix.samples_by_genes(kind.rows("panel"))
     order = np.argsort(function.score(values), kind="stable")
     widths = (function.high - function.low).clip(1e-12)
     shares = ((values[order] - function.low) / widths).clip(0, 1).round(2)
     other = matrix.units.other[order]
     heat = [shares[~other].T.tolist(), shares[other].T.tolist()]
-    return PanelFindings(kind.panel.members, kind.panel.curve, heat, held)
+    by_site = kind.panel.members
+    return PanelFindings(by_site.drop_duplicates("gene"), by_site, kind.panel.curve, heat, held)
 
 
 def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
@@ -110,7 +119,7 @@ def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
     by_value = feature.kind.by_value and all(each.intervals for each in calibrated)
     values: list[list[float]] = []
     if held and by_value:
-        gene = study.calibration.matrix.samples_by_genes(feature.rows)[:, 0]
+        gene = study.sites.aligned(held.units).samples_by_genes(feature.rows)[:, 0]
         values = _by_class(gene[held.called], held.other)
     elif held:
         values = _by_class(held.scores[0], held.other)

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from npgene.report import feature_plots, panel_plots, ranking_plots
+from npgene.report import feature_plots, panel_plots, ranking_plots, site_plot
 from npgene.report.findings import Findings, Part
 from npgene.report.fonts import families
 from npgene.report.style import STYLE
@@ -21,6 +21,7 @@ def figures(part: Part, main_only: bool = False) -> Iterator[tuple[str, Figure |
     """Each plot's name and figure; None where this run has no results for it."""
     yield "panel_curve", panel_plots.size_curve(part)
     yield "panel_heat_map", panel_plots.heat_map(part)
+    yield "left_out", site_plot.left_out(part)
     for ranking in part.rankings:
         yield f"top_{ranking.kind}s", ranking_plots.top_features(part, ranking)
     if not main_only:

@@ -3,9 +3,13 @@
 import math
 from typing import Any
 
+import pandas as pd
+
 from npgene.report.findings import Findings, Part, names_of
+from npgene.stats.order_statistics import error_lower_bound
 
 _NAMED = 6
+_CHANCE_OF_NAMING = 0.05  # any batch as worse, where all are alike
 
 
 def percent(share: float, bound: int = 0) -> str:
@@ -91,4 +95,47 @@ def _level(part: Part, alpha: float) -> dict[str, Any]:
         advice, file = rule["rule"] + genes, rule["classifier"]
     else:
         advice = "No rule to advise: the best is not shown to beat guessing."
-    return {"lead": lead, "lines": [advice, sentence(errors(part, rule))], "file": file}
+    lines = [advice, sentence(errors(part, rule))]
+    if rule["status"] == "ok":
+        lines += worse_batches(part, rule) + at_new_site(part, alpha)
+    return {"lead": lead, "lines": lines, "file": file}
+
+
+def at_new_site(part: Part, alpha: float) -> list[str]:
+    """What leaving out each site showed, if it did."""
+    if part.left_out is None or part.left_out.empty:
+        return []
+    of_alpha = part.left_out[part.left_out["alpha"] == alpha]
+    rows, classes = of_alpha[of_alpha["status"] == "ok"], part.classes
+    missed = (rows["missed"] / rows["n_protected"]).astype(float)
+    flagged = (rows["flagged"] / rows["n_other"]).astype(float)
+    if missed.isna().all() or flagged.isna().all():
+        return ["The samples are too few to tell what to expect at a new site."]
+    shares = pd.DataFrame({"missed": missed, "flagged": flagged})
+    worst = rows.loc[shares.sort_values(["missed", "flagged"], ascending=False).index[0]]
+    sites = f"{len(rows)} of" if len(rows) < len(of_alpha) else "each of"
+    return [
+        f"At a new site, aligned without labels, expect to miss about {missed.mean():.0%} of "
+        f"{classes.protected} and flag {flagged.mean():.0%} of {classes.other}: the mean over "
+        f"{sites} {len(of_alpha)} sites left out. It missed most at {worst['site']}, "
+        f"{worst['missed']} of {worst['n_protected']}, and flagged {worst['flagged']} of "
+        f"{worst['n_other']} there."
+    ]
+
+
+def worse_batches(part: Part, rule: dict[str, Any]) -> list[str]:
+    """A sentence for each batch whose errors are beyond a rule's bounds by more than chance."""
+    if part.by_batch is None:
+        return []
+    rows = part.by_batch[(part.by_batch["alpha"] == rule["alpha"]) & part.by_batch["recommended"]]
+    kinds = (
+        ("missed", "n_protected", "type1_bound", part.classes.protected),
+        ("flagged", "n_other", "holdout_type2_upper", part.classes.other),
+    )
+    chance = _CHANCE_OF_NAMING / max(len(rows), 1) / len(kinds)
+    return [
+        f"In {row['batch']} it does clearly worse: it {wrong} {row[wrong]:.0f} of {row[n]} {name}."
+        for row in rows.to_dict("records")
+        for wrong, n, bound, name in kinds
+        if row[n] and error_lower_bound(round(row[wrong]), row[n], chance) > rule[bound]
+    ]

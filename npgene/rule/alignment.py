@@ -1,17 +1,18 @@
-"""Bringing another platform's values to the scale on which a rule's score was fitted."""
+"""Bringing a site's values to the scale on which a rule's score was fitted."""
 
 import numpy as np
 
-from npgene.arrays import Floats
+from npgene.arrays import Bools, Floats
 from npgene.errors import InputError
-from npgene.rule.reference import CentreAndSD
 from npgene.scorers.functions import Arrays
+from npgene.stats.robust import means
+from npgene.stats.site_effects import GAIN_PRIOR
 
-_FEWEST = 5  # samples; with fewer an SD may be off by a factor of two
+FEWEST_TO_ALIGN = 5  # samples; with fewer an SD may be off by a factor of two
 
 
 class Alignment(Arrays, frozen=True):
-    """Per gene, the platform measures `offset + gain * x` where the score expects x."""
+    """Per gene, the site measures `offset + gain * x` where the score expects x."""
 
     offset: np.ndarray
     gain: np.ndarray
@@ -21,31 +22,46 @@ class Alignment(Arrays, frozen=True):
         return cls(np.zeros(genes), np.ones(genes))
 
     @classmethod
-    def matching(cls, expected: list[CentreAndSD], values: Floats) -> Alignment:
-        """The one that gives the other class's samples × genes these means and SDs."""
-        check_enough_to_align(len(values))
-        old_mean, old_sd = np.transpose(expected)
-        new_mean, new_sd = np.transpose(means_and_sds(values))
-        gain = new_sd / old_sd
-        return cls(new_mean - gain * old_mean, gain)
+    def matching(cls, centres: Floats, sds: Floats, values: Floats) -> Alignment:
+        """The one that gives these samples × genes about these means and SDs.
+
+        The genes' gains are shrunk towards their common one, as those of training sites are.
+        """
+        counts, observed = (~np.isnan(values)).sum(axis=0), means(values, 0)
+        variances = np.nansum((values - observed) ** 2, axis=0) / (counts - 1).clip(1)
+        varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+        log_gains = np.zeros(len(sds))
+        if varies.any():
+            found = np.log(variances[varies] / sds[varies] ** 2) / 2
+            trust = counts[varies] / (counts[varies] + GAIN_PRIOR)
+            log_gains[:] = found.mean()
+            log_gains[varies] += trust * (found - found.mean())
+        gain = np.exp(log_gains)
+        return cls(observed - gain * centres, gain)
 
     def aligned(self, values: Floats) -> Floats:
-        """From samples × genes on the platform."""
+        """From samples × genes at the site."""
         return (values - self.offset) / self.gain
+
+    def measured(self, aligned: Floats) -> Floats:
+        """The reverse."""
+        return self.offset + self.gain * aligned
+
+    def relative_to(self, other: Alignment) -> Alignment:
+        """This site's alignment with the values of another."""
+        gain = self.gain / other.gain
+        return Alignment(self.offset - gain * other.offset, gain)
+
+    def at(self, genes: Bools) -> Alignment:
+        return Alignment(self.offset[genes], self.gain[genes])
 
     def fits(self, genes: int) -> bool:
         return len(self.offset) == len(self.gain) == genes and bool((self.gain > 0).all())
 
 
-def check_enough_to_align(n_other: int) -> None:
-    if n_other < _FEWEST:
+def check_enough_to_align(n: int, samples: str = "samples of the other class") -> None:
+    if n < FEWEST_TO_ALIGN:
         raise InputError(
-            f"Moving a rule to another platform needs {_FEWEST} samples of the other class there, "
-            f"and better 20 or more. There are {n_other}."
+            f"Moving a rule to another site needs {FEWEST_TO_ALIGN} {samples} there, and better "
+            f"20 or more. There are {n}."
         )
-
-
-def means_and_sds(values: Floats) -> list[CentreAndSD]:
-    """Of each gene, from samples × genes. A constant's SD is 1."""
-    known = (gene[np.isfinite(gene)] for gene in values.T)
-    return [(float(x.mean()), float(x.std()) or 1.0) if len(x) else (0.0, 1.0) for x in known]

@@ -18,6 +18,7 @@ from npgene.rule.rule import Rule
 
 HOLDOUT_EVIDENCE: Final = "holdout"
 CROSS_EVIDENCE: Final = "cross-validation"
+ALIGNMENT_EVIDENCE: Final = "alignment"
 
 
 class Classifier(Model, Rule, frozen=True):
@@ -33,7 +34,9 @@ class Classifier(Model, Rule, frozen=True):
     classes: Classes
     threshold: float
 
-    evidence: Literal["holdout", "cross-validation"]  # only a holdout gives a guarantee
+    evidence: Literal[
+        "holdout", "cross-validation", "alignment"
+    ]  # only a holdout gives a guarantee
     alpha: Probability
     delta: Probability  # the chance that any of the rules certified together breaks α
     own_delta: Probability  # this rule's part of that

@@ -94,10 +94,11 @@ def _to_format_3(content: Content) -> Content:
         "symbols": dict(zip(genes, content.get("symbols", []), strict=False)),
         "files": [{"order": order, "identifiers": {}}] if order else [],
     }
-    return {
-        "evidence": "holdout",
+    site = {
+        "names": [],
+        "scale": given["scale"],
+        "zeros_missing": given.get("zeros_missing", False),
         "alignment": {"offset": [0] * len(genes), "gain": [1] * len(genes)},
-        "input": given | {"merged": given["subject"] is not None, "names": names},
         "reference": {
             "steady_genes": list(reference["genes"]),
             "steady": _profile(list(reference["genes"].values()), limit, [size], dimensions),
@@ -106,6 +107,20 @@ def _to_format_3(content: Content) -> Content:
             "namesakes": usual,
         },
     }
+    return {
+        "evidence": "holdout",
+        "input": given | {"merged": given["subject"] is not None, "names": names},
+        "sites": [site],
+        "distribution": _distribution(content.get("other_class", [])),
+    }
+
+
+def _distribution(other_class: Any) -> Content | None:
+    """Format 2 has each gene's mean and SD in the other class alone, and format 1 not even that."""
+    pairs = msgspec.convert(other_class, list[tuple[float, float]])
+    values = {"means": [mean for mean, _ in pairs], "sds": [sd for _, sd in pairs]}
+    classes = [values | {"size": 0}, values | {"size": 1}]
+    return {"classes": classes, "protected": 0, "correlations": []} if pairs else None
 
 
 def _profile(usual: list[Any], limit: float, sizes: list[int], dimensions: int) -> Content:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from npgene.arrays import Bools, Ints
+from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Classes, Contrast
 from npgene.cohort.independence import DONOR, sign_of_cells
 from npgene.cohort.labels import Labels, column_of, has_column
-from npgene.cohort.roles import rows_where
+from npgene.cohort.roles import JOINER, rows_where, site_names
 from npgene.cohort.subjects import subject_column, subject_numbers
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
@@ -30,6 +31,11 @@ class Labelling:
     other: Any = None
     subject: str | None = None
     where: Mapping[str, Any] = field(default_factory=dict)
+    site: str | None = None  # a column, or else the name of all samples' site
+
+    @classmethod
+    def of(cls, columns: SampleColumns, protected: Any, other: Any) -> Labelling:
+        return cls(columns.labels, protected, other, columns.subject, columns.where, columns.site)
 
     @property
     def names_classes(self) -> bool:
@@ -40,6 +46,14 @@ class Labelling:
         if self.column or self.names_classes or has_column(samples, usual.column):
             return Labels(column_of(samples, self.column or usual.column))
         return None
+
+    def sites(self, samples: pd.DataFrame, usual: Preparation) -> np.ndarray | None:
+        """Each row's site, or None if none is named."""
+        site = self.site or usual.site
+        if site and has_column(samples, site):
+            names = site_names(samples, [site])
+            return names if (names != "").any() else None
+        return np.full(len(samples), self.site, object) if self.site else None
 
     def filters(self, samples: pd.DataFrame, usual: Preparation) -> dict[str, Any]:
         """The rule's own `where`, as far as the samples have its columns and labels, and this."""
@@ -67,15 +81,17 @@ class Labelling:
     def units(self, cohort: Cohort, usual: Preparation, groups: Any) -> tuple[Units, Any]:
         """The rows that are called as one, and the name of each such unit.
 
-        A subject's rows are merged if they are in the same one of `groups`.
+        A subject's rows are merged if they are from one site, and in the same one of `groups`.
         """
-        samples, subject = cohort.samples, self._subject(cohort.samples, usual)
+        samples, subject = cohort.samples, self.subject_in(cohort.samples, usual)
         subjects, unknown = subject_numbers(samples, subject)
         rows = np.flatnonzero(rows_where(samples, self.filters(samples, usual)) & ~unknown)
         if not len(rows):
             raise InputError("No sample is left to call. Check `where` and `subject`.")
+        sites = self.sites(samples, usual)
+        specimens = groups if sites is None else groups + JOINER + sites
         units = Units.of(
-            rows, np.zeros(len(samples), bool), subjects, None, pd.factorize(groups)[0]
+            rows, np.zeros(len(samples), bool), subjects, None, pd.factorize(specimens)[0]
         )
         first = units.first_rows
         if not units.merges or subject is None:
@@ -88,9 +104,15 @@ class Labelling:
                 "`subject`, name a column that tells specimens apart, or `none` to call each row."
             )
         names = pd.Series(column_of(samples, subject).to_numpy()[first])
-        return units, names.mask(names.duplicated(keep=False), names + " (" + groups[first] + ")")
+        kinds = pd.Series(specimens[first]).str.strip(JOINER)
+        return units, names.mask(names.duplicated(keep=False), names + " (" + kinds + ")")
 
-    def _subject(self, samples: pd.DataFrame, usual: Preparation) -> str | None:
+    def known_subject(self, samples: pd.DataFrame, usual: Preparation) -> str | None:
+        """The column that is named, or else the rule's own if the samples have it."""
+        has_own = usual.subject and has_column(samples, usual.subject)
+        return self.subject or (usual.subject if has_own else None)
+
+    def subject_in(self, samples: pd.DataFrame, usual: Preparation) -> str | None:
         subject = subject_column(self.subject or (usual.subject if usual.merged else None))
         if len(samples) == 1 or subject is None:
             return None

@@ -1,5 +1,6 @@
 """The part of a rule that turns a file's values into scores."""
 
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -7,22 +8,24 @@ from msgspec import Struct, field
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.units import Units
-from npgene.errors import InputError, listing
-from npgene.rule.alignment import Alignment
-from npgene.rule.preparation import NewSamples, Preparation
-from npgene.rule.reference import CentreAndSD, Reference
+from npgene.errors import InputError, about, listing
+from npgene.rule.distribution import Distribution
+from npgene.rule.preparation import NewSamples, Preparation, Specimens
 from npgene.rule.screening import FEWEST_IN_A_COHORT, Screening, check_namesakes
+from npgene.rule.site import Fits, Site, best_fits, named_sites
 from npgene.rule.training import Training
 from npgene.scorers.functions import ScoreFunction
 
 # Of a cohort, for a cascade's later step to judge it. Fewer may be what an earlier step missed.
 _LEAST_JUDGED = 0.4
+NO_SITE = "from no site that the classifier knows"
+_FORCED = "without guarantee: "
 
 
 class Scores(NamedTuple):
     values: Floats  # per sample; higher for the other class, or NaN
     reasons: np.ndarray  # why a sample has no score, or a forced one no guarantee; or ""
+    rivals: Floats = np.empty((0, 1))  # sites × samples: the score if it may be from there, or NaN
 
 
 class Model(Struct, frozen=True, kw_only=True):
@@ -32,9 +35,8 @@ class Model(Struct, frozen=True, kw_only=True):
     symbols: list[str] = field(default_factory=list)  # of the genes, where the input gave any
     score: ScoreFunction  # of aligned values
     lowest_other: float | None = None  # of the other class's training scores, out of fold
-    alignment: Alignment
-    other_class: list[CentreAndSD] = field(default_factory=list)  # each gene's, to align by
-    reference: Reference
+    sites: list[Site]
+    distribution: Distribution | None = None  # format 1 has none
     input: Preparation
     training: Training | None = None  # formats 1 and 2 do not say
 
@@ -42,61 +44,67 @@ class Model(Struct, frozen=True, kw_only=True):
         n = len(self.genes)
         if not self.score.fits(n):
             raise ValueError("its score function does not fit its genes")
-        if {len(self.symbols), len(self.other_class)} - {0, n} or not self.alignment.fits(n):
+        if len(self.symbols) not in (0, n) or (self.distribution and not self.distribution.fits(n)):
             raise ValueError("its lists do not fit its genes")
-        if not self.reference.fits(n):
+        if not self.sites or not all(each.alignment.fits(n) for each in self.sites):
+            raise ValueError("its sites do not fit its genes")
+        if not all(each.reference.fits(n) for each in self.sites):
             raise ValueError("its reference does not fit its genes")
+        for site in self.sites:
+            self.input.at(site).__post_init__()
+
+    @property
+    def site_names(self) -> list[str]:
+        return [name for site in self.sites for name in site.names]
 
     def apply(
-        self, cohort: Cohort, units: Units, force: bool = False, among: Bools | None = None
+        self, specimens: Specimens, force: bool = False, among: Bools | None = None
     ) -> Scores:
-        """Score a cohort as its files have it, unless it is unlike the rule's own as a whole.
+        """Score a cohort, unless its samples from some site are unlike the rule's own as a whole.
 
         `force` scores whatever has values. If only some samples need a score, those are `among`.
         """
-        rows = self.rows_in(cohort)
-        objection = self.input.objection(cohort, units)
-        if objection and not force:
-            raise _refusal(objection)
-        samples = self.input.prepare(cohort, units)
-        check_namesakes(self.reference, self.input.names, samples.matrix, rows)
-        values, screening = self._screen(samples)
-        if among is None or (among.sum() >= FEWEST_IN_A_COHORT and among.mean() > _LEAST_JUDGED):
-            judged = (samples.reasons == "") & (True if among is None else among)
-            if not objection and (why := screening.objection(judged)):
-                objection = self.input.another_scale(why)
-        if objection and not force:
-            raise _refusal(objection)
+        self.rows_in(specimens.cohort)
+        named = self._named(specimens)
+        if specimens.sites is not None and not named.any() and not force:
+            raise _refusal(
+                f"The classifier knows the sites {listing(self.site_names)}, and not "
+                f"{listing(dict.fromkeys(specimens.sites), 3)}. For a new one, `calibrate` it."
+            )
+        unknown = ~named.any(axis=0)
+        fits = self._fits(specimens, named | (unknown & force))
+        values, reasons = np.full(len(unknown), np.nan), np.full(len(unknown), NO_SITE, object)
+        for site, members in zip(self.sites, fits.best, strict=True):
+            if members.any():
+                with about(f"Site {site.name!r}") if len(self.sites) > 1 else nullcontext():
+                    needed = None if among is None else among[members]
+                    own = self._apply_at(site, specimens, members, force, needed)
+                values[members], reasons[members] = own.values, own.reasons
+        reasons[unknown & ~np.isnan(values)] = _FORCED + NO_SITE
+        return Scores(values, reasons, self._scores_by_site(specimens, fits.plausible & ~fits.best))
 
-        scores = self._scores(values, samples, screening)
-        if not force:
-            return scores
-        forced = self.score.score(self.alignment.aligned(values))
-        doubts = np.where(
-            scores.reasons == "",
-            "unlike the classifier's cohort" if objection else "",
-            scores.reasons,
-        )
-        marked = np.where(doubts == "", "", "without guarantee: " + doubts)
-        return Scores(forced, np.where(np.isnan(forced), doubts, marked))
+    def scores(self, specimens: Specimens) -> Scores:
+        """What `apply` gives each sample, without judging them as a whole."""
+        n, fits = len(specimens.units.other), self._fits(specimens, self._named(specimens))
+        values, reasons = np.full(n, np.nan), np.full(n, NO_SITE, object)
+        for site, members in zip(self.sites, fits.best, strict=True):
+            if members.any():
+                samples = specimens.prepared_at(site).some(members)
+                own = self._scores(site, samples, *self._screen(site, samples))
+                values[members], reasons[members] = own.values, own.reasons
+        return Scores(values, reasons)
 
-    def scores(self, samples: NewSamples) -> Scores:
-        """What `apply` gives each sample, from samples that `input` has prepared."""
-        values, screening = self._screen(samples)
-        return self._scores(values, samples, screening)
+    def accepts(self, site: Site, samples: NewSamples) -> bool:
+        """Whether these prepared samples, as a whole, are like that site's own."""
+        return not self._screen(site, samples)[1].objection(samples.reasons == "")
 
-    def accepts(self, samples: NewSamples) -> bool:
-        """Whether these prepared samples, as a whole, are like the rule's own."""
-        return not self._screen(samples)[1].objection(samples.reasons == "")
-
-    def rows_in(self, cohort: Cohort, choosing: bool = False) -> Ints:
-        """Each gene's row. On a new platform, that may take `choosing` among its probes."""
-        names = self.input.names
-        rows = (names.rows_choosing if choosing else names.rows)(cohort, self.genes)
+    def rows_in(self, cohort: Cohort) -> Ints:
+        """Each gene's row."""
+        rows = self.input.names.rows(cohort, self.genes)
         absent = [gene for gene, row in zip(self.genes, rows, strict=True) if row < 0]
         if not absent:
             return rows
-        if all(cohort.finder.all_rows(names.symbols.get(gene, gene)) for gene in absent):
+        if all(cohort.finder.all_rows(self.input.names.symbols.get(each, each)) for each in absent):
             raise InputError(
                 f"The input has several rows for {listing(absent)}, and none is the probe that "
                 "the classifier was made with. `calibrate` it, which chooses among them."
@@ -106,18 +114,82 @@ class Model(Struct, frozen=True, kw_only=True):
             f"like {listing(cohort.genes[:2])}."
         )
 
-    def _screen(self, samples: NewSamples) -> tuple[Floats, Screening]:
+    def _named(self, specimens: Specimens) -> Bools:
+        """Sites × samples: those that a sample's name allows. A rule with one takes any name."""
+        if specimens.sites is None or len(self.sites) == 1:
+            return np.ones((len(self.sites), len(specimens.units.other)), bool)
+        return named_sites(self.sites, specimens.sites)
+
+    def _fits(self, specimens: Specimens, allowed: Bools) -> Fits:
+        """Where a sample is allowed several sites, its values decide."""
+        fits = Fits(allowed.copy(), allowed.copy())
+        for choices in np.unique(allowed[:, allowed.sum(axis=0) > 1].T, axis=0):
+            members = (choices == allowed.T).all(axis=1)
+            likelihoods = np.full((len(self.sites), members.sum()), -np.inf)
+            for number in np.flatnonzero(choices):
+                likelihoods[number] = self._log_likelihoods(self.sites[number], specimens, members)
+            fits.best[:, members], fits.plausible[:, members] = best_fits(likelihoods)
+        return fits
+
+    def _log_likelihoods(self, site: Site, specimens: Specimens, members: Bools) -> Floats:
+        with suppress(InputError):  # the values cannot be on that site's scale
+            if not self.input.at(site).objection(specimens.cohort, specimens.units):
+                samples = specimens.prepared_at(site).some(members)
+                found = self._screen(site, samples)[1].log_likelihoods
+                return np.where(samples.reasons == "", found, -1e6)
+        return np.full(members.sum(), -1e6)
+
+    def _scores_by_site(self, specimens: Specimens, wanted: Bools) -> Floats:
+        scores = np.full(wanted.shape, np.nan)
+        for site, members, own in zip(self.sites, wanted, scores, strict=True):
+            if members.any():
+                samples = specimens.prepared_at(site).some(members)
+                own[members] = self._scores(site, samples, *self._screen(site, samples)).values
+        return scores
+
+    def _apply_at(
+        self, site: Site, specimens: Specimens, members: Bools, force: bool, among: Bools | None
+    ) -> Scores:
+        cohort, preparation = specimens.cohort, self.input.at(site)
+        objection = preparation.objection(cohort, specimens.units)
+        if objection and not force:
+            raise _refusal(objection)
+        samples = specimens.prepared_at(site).some(members)
+        check_namesakes(site.reference, self.input.names, samples.matrix, self.rows_in(cohort))
+        values, screening = self._screen(site, samples)
+        if among is None or (among.sum() >= FEWEST_IN_A_COHORT and among.mean() > _LEAST_JUDGED):
+            judged = (samples.reasons == "") & (True if among is None else among)
+            if not objection and (why := screening.objection(judged)):
+                objection = preparation.another_scale(why)
+        if objection and not force:
+            raise _refusal(objection)
+
+        scores = self._scores(site, samples, values, screening)
+        if not force:
+            return scores
+        forced = self.score.score(site.alignment.aligned(values))
+        doubts = np.where(
+            scores.reasons == "",
+            "unlike the classifier's cohort" if objection else "",
+            scores.reasons,
+        )
+        marked = np.where(doubts == "", "", _FORCED + doubts)
+        return Scores(forced, np.where(np.isnan(forced), doubts, marked))
+
+    def _screen(self, site: Site, samples: NewSamples) -> tuple[Floats, Screening]:
         """Samples × the rule's genes, and their screening."""
         matrix = samples.matrix
         values = matrix.samples_by_genes(self.rows_in(matrix.cohort))
-        rows = self.input.names.rows(matrix.cohort, self.reference.steady_genes)
+        rows = self.input.names.rows(matrix.cohort, site.reference.steady_genes)
         found = (rows >= 0) & ~matrix.cohort.repeated[rows]
         steady = np.full((len(values), len(rows)), np.nan)
         steady[:, found] = matrix.samples_by_genes(rows[found])
-        return values, Screening(self.reference, steady, values, self.symbols or self.genes)
+        return values, Screening(site.reference, steady, values, self.symbols or self.genes)
 
-    def _scores(self, values: Floats, samples: NewSamples, screening: Screening) -> Scores:
-        scores = self.score.score(self.alignment.aligned(values))
+    def _scores(
+        self, site: Site, samples: NewSamples, values: Floats, screening: Screening
+    ) -> Scores:
+        scores = self.score.score(site.alignment.aligned(values))
         reasons = np.where(samples.reasons == "", screening.reasons, samples.reasons)
         reasons[np.isnan(scores) & (reasons == "")] = "a missing value"
         return Scores(np.where(reasons == "", scores, np.nan), reasons)

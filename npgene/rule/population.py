@@ -1,4 +1,4 @@
-"""Making a model for the samples that it will meet."""
+"""Describing the samples that a rule will meet."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Ints
+from npgene.arrays import Bools, Ints
 from npgene.cohort.cohort import Choice, Reading
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.independence import look_like_cells
@@ -19,13 +19,11 @@ from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, Assignment
 from npgene.cohort.scales import judged_reading, scale_of
 from npgene.cohort.subjects import subject_column
-from npgene.errors import InputError, listing
-from npgene.rule.alignment import Alignment, means_and_sds
-from npgene.rule.model import Model
+from npgene.rule.alignment import Alignment
 from npgene.rule.names import GeneNames
 from npgene.rule.preparation import Preparation, missing_shares
 from npgene.rule.profile import Profile
-from npgene.rule.reference import CentreAndSD, GeneRange, Reference, steady_genes
+from npgene.rule.reference import CentreAndSD, GeneRange, Reference, means_and_sds, steady_genes
 from npgene.rule.screening import FEWEST_IN_A_COHORT
 
 _MOST_DESCRIBED = 1000  # samples; a limit on time
@@ -45,39 +43,38 @@ class Population:
         contrast: Contrast,
         samples: Assignment,
         further: Prepared | None = None,
+        steady: Ints | None = None,
     ) -> None:
-        """`further` samples are of neither class, and show what else this scale can look like."""
-        self.matrix, self._contrast, self._samples = matrix, contrast, samples
-        self._further = further
+        """`further` samples are of neither class, and show what else this scale can look like.
 
-    def model(
-        self,
-        rows: Ints,
-        score: Any,
-        other_class: list[CentreAndSD],
-        align: bool = False,
-        own_from: Population | None = None,
-    ) -> Model:
-        """A model of the genes in these rows, which have these means and SDs in the other class.
-
-        With `align`, the score was fitted on another platform, and the other class here aligns it.
-        `own_from` gives other samples to describe these genes by.
+        The `steady` genes are given where several sites share them.
         """
-        cohort, alignment = self.matrix.cohort, Alignment.identity(len(rows))
-        if align:
-            values = self.matrix.samples_by_genes(rows)
-            alignment = Alignment.matching(other_class, values[self.matrix.units.other])
+        self.matrix, self._contrast, self._samples = matrix, contrast, samples
+        self._further, self._steady = further, steady
+
+    def reference(self, rows: Ints, own_from: Population | None = None) -> Reference:
+        """For a rule of the genes in these rows. `own_from` has other samples to describe those."""
         own, ranges = (own_from or self).described(rows)
-        names = self.preparation.names | GeneNames.of(cohort, rows)
-        steady_genes = self._names(self.steady)
-        return Model(
-            genes=self._names(rows),
-            symbols=[] if cohort.symbols is None else cohort.labels(rows),
-            score=score,
-            alignment=alignment,
-            other_class=other_class,
-            reference=Reference(steady_genes, self._profile, own, ranges, self._namesakes(rows)),
-            input=msgspec.structs.replace(self.preparation, names=names),
+        names = self.names(self.steady)
+        return Reference(names, self._profile, own, ranges, self._namesakes(rows))
+
+    def borrowed(
+        self, base: Reference, rows: Ints, own: Alignment, found: Bools, steady: Alignment
+    ) -> Reference:
+        """Another site's reference, moved here, where the samples are too few or lack a class.
+
+        This population's steady genes are those of the `base` that are `found` here.
+        """
+        n, seen = self.matrix.shape[1], self.described(rows)[1]
+        moves = zip(base.ranges, own.offset.tolist(), own.gain.tolist(), seen, strict=True)
+        steady_profile = base.steady.moved(found, steady, n)
+        own_profile = base.own.moved(np.ones(len(rows), bool), own, n)
+        return Reference(
+            self.names(self.steady),
+            steady_profile.widened(self._some.samples_by_genes(self.steady)),
+            own_profile.widened(self._some.samples_by_genes(rows)),
+            [each.moved(offset, gain, here) for each, offset, gain, here in moves],
+            self._namesakes(rows),
         )
 
     def described(self, rows: Ints) -> tuple[Profile, list[GeneRange]]:
@@ -89,20 +86,20 @@ class Population:
             ranges = [msgspec.structs.replace(each, low=min(each.low, 0)) for each in ranges]
         return profile, ranges
 
-    @cached_property
-    def preparation(self) -> Preparation:
-        cohort, contrast, reading = self.matrix.cohort, self._contrast, self.reading
+    def preparation(self, reading: Reading) -> Preparation:
+        """For a rule whose first site is read in this way."""
+        cohort, contrast, counted = self.matrix.cohort, self._contrast, self._counted
         library, most_missing, named = {}, 0.0, self.steady
-        ratios = cohort.ratios if scale_of(reading).counts else None
+        ratios = cohort.ratios if counted else None
         if ratios:
-            library = dict(zip(self._names(ratios.rows), ratios.shares.tolist(), strict=True))
+            library = dict(zip(self.names(ratios.rows), ratios.shares.tolist(), strict=True))
             named = np.union1d(named, ratios.rows)
-        elif scale_of(reading).counts:
-            shares = _library_shares(self.matrix)
+        elif counted:
+            shares = _library_shares(counted)
             library = dict(zip(map(str, cohort.genes), shares, strict=True))
             named = np.arange(len(shares))
             lacking = missing_shares(cohort, named, shares)
-            most_missing = min(round(float(lacking[self.matrix.units.rows].max()), 6), 1)
+            most_missing = min(round(float(lacking[counted.units.rows].max()), 6), 1)
         where: dict[str, Any] = {}
         for name, wanted in contrast.where.items():
             if isinstance(wanted, Mapping):
@@ -115,12 +112,13 @@ class Population:
         fewest_rows, usual_rows = np.quantile(rows, [0.02, 0.25], method="lower")
         return Preparation(
             scale=reading.scale or "other",
-            layer=reading.layer,
-            value_column=reading.value_column,
+            layer=self.reading.layer,
+            value_column=self.reading.value_column,
             zeros_missing=bool(reading.zeros_missing),
             column=contrast.column,
             where=where,
             subject=subject_column(contrast.subject),
+            site=next(iter(contrast.sites[1 if cohort.parts else 0 :]), None),
             merged=everyone.merges,
             fewest_rows=int(fewest_rows),
             usual_rows=int(usual_rows),
@@ -133,16 +131,9 @@ class Population:
 
     @cached_property
     def reading(self) -> Reading:
-        """The one way in which the samples' files are read."""
+        """How the samples' files are read. Within a site they have one scale."""
         parts = self.matrix.cohort.parts_of(self.matrix.units.rows)
         readings = [judged_reading(part) for part in parts.values()]
-        # `log` and `other` are both used as they are.
-        if len({each.scale if scale_of(each).unit else "" for each in readings}) > 1:
-            raise InputError(
-                "A rule has one scale, and the holdout's cohorts have "
-                f"{listing(sorted({str(each.scale) for each in readings}))}. "
-                f"Hold one of them out: `holdout: {{column: cohort, value: {list(parts)[-1]}}}`."
-            )
         return Reading(
             readings[0].scale,
             _one_or_all([None if each.layer == "X" else each.layer for each in readings]),
@@ -158,6 +149,16 @@ class Population:
         shift = self._profile.shift(values)
         many_off = self._profile.off_scale(values).mean() > _MOST_OFF_SCALE
         return float(np.sqrt(np.mean(shift.by_gene**2))) if shift.overall or many_off else 0
+
+    @cached_property
+    def _counted(self) -> Prepared | None:
+        """The samples whose values are counts."""
+        cohort, rows = self.matrix.cohort, self.matrix.units.first_rows
+        parts = cohort.parts_of(rows)
+        names = [name for name, part in parts.items() if scale_of(part.reading).counts]
+        if len(names) in (0, len(parts)):
+            return self.matrix if names else None
+        return self.matrix.some(np.flatnonzero(cohort.samples["cohort"].iloc[rows].isin(names)))
 
     @cached_property
     def _some(self) -> Prepared:
@@ -176,7 +177,7 @@ class Population:
 
     @cached_property
     def steady(self) -> Ints:
-        return steady_genes(self._some)
+        return steady_genes(self._some) if self._steady is None else self._steady
 
     @cached_property
     def _profile(self) -> Profile:
@@ -203,10 +204,10 @@ class Population:
             return {}
         rows = namesakes(cohort.genes, rows[cohort.repeated[rows]])
         return dict(
-            zip(self._names(rows), means_and_sds(self._some.samples_by_genes(rows)), strict=True)
+            zip(self.names(rows), means_and_sds(self._some.samples_by_genes(rows)), strict=True)
         )
 
-    def _names(self, rows: Ints) -> list[str]:
+    def names(self, rows: Ints) -> list[str]:
         return list(map(str, self.matrix.cohort.genes[rows].tolist()))
 
 

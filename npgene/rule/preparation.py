@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from npgene.arrays import Floats, Ints
+from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Choice, Cohort, RatioReference, Reading
 from npgene.cohort.matrix import gene_blocks, library_sizes, stored
 from npgene.cohort.normalisation import RATIOS, with_size_factors
@@ -15,6 +15,7 @@ from npgene.cohort.scales import SCALES, contradiction, decoded
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
 from npgene.rule.names import GeneNames
+from npgene.rule.site import Site
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 ABSENT_SHARE = 0.01  # of a library. Without that much, log2(CPM) moves by 0.015.
@@ -29,9 +30,14 @@ class NewSamples(NamedTuple):
     matrix: Prepared
     reasons: np.ndarray  # per sample, why it can have no score, or ""
 
+    def some(self, members: Bools) -> NewSamples:
+        if members.all():
+            return self
+        return NewSamples(self.matrix.some(np.flatnonzero(members)), self.reasons[members])
+
 
 class Preparation(Struct, frozen=True):
-    scale: str
+    scale: str  # at the rule's first site, as is `zeros_missing`
     layer: Choice
     column: str  # that held the classes
     where: dict[str, list[str] | dict[str, float]]  # for some columns, labels or bounds
@@ -40,6 +46,7 @@ class Preparation(Struct, frozen=True):
     names: GeneNames  # of every gene that the rule looks at
     normalise: Literal["library", "ratios"] = "library"  # how those give a library its size
     value_column: Choice = None
+    site: str | None = None  # the column of sites
     merged: bool = False  # some subjects' rows were
     fewest_rows: int = 1  # of a subject: the 2nd percentile
     usual_rows: int = 1  # and the lower quartile
@@ -48,7 +55,7 @@ class Preparation(Struct, frozen=True):
     most_missing: Share = 0  # of the library, in any of the rule's own samples
 
     def __post_init__(self) -> None:
-        if self.scale not in SCALES or SCALES[self.scale].counts != bool(self.library):
+        if self.scale not in SCALES or (SCALES[self.scale].counts and not self.library):
             raise ValueError("its scale is unknown, or does not fit its library")
 
     @property
@@ -62,7 +69,10 @@ class Preparation(Struct, frozen=True):
     @property
     def columns(self) -> list[str]:
         """Those of a sample sheet that a rule looks at."""
-        return [name for name in (self.column, self.subject, *self.where) if name]
+        return [name for name in (self.column, self.subject, self.site, *self.where) if name]
+
+    def at(self, site: Site) -> Preparation:
+        return structs.replace(self, scale=site.scale, zeros_missing=site.zeros_missing)
 
     def prepare(self, cohort: Cohort, units: Units) -> NewSamples:
         """From a cohort as its files have it."""
@@ -72,7 +82,7 @@ class Preparation(Struct, frozen=True):
         reasons[too_few] = (
             f"far fewer rows than the {self.fewest_rows} of the classifier's subjects"
         )
-        if self.library:
+        if SCALES[self.scale].counts:
             sized = self._sized_by_ratios if self.normalise == RATIOS else self._sized_by_totals
             cohort, per_row, allowed = sized(cohort)
             lacking = np.bincount(units.unit, per_row[units.rows]) / np.bincount(units.unit)
@@ -140,6 +150,25 @@ class Preparation(Struct, frozen=True):
         cohort = replace(cohort, totals=library_sizes(cohort.matrix, rows[rows >= 0]))
         lacking = missing_shares(cohort, rows, list(self.library.values()))
         return cohort, lacking, ABSENT_SHARE + self.most_missing
+
+
+class Specimens:
+    """What a rule is given: a cohort as its files have it, and the rows that are called as one."""
+
+    def __init__(
+        self, preparation: Preparation, cohort: Cohort, units: Units, sites: np.ndarray | None
+    ) -> None:
+        """`sites` has each row's site name, or is None if none is known."""
+        self._preparation, self.cohort, self.units = preparation, cohort, units
+        self.sites = None if sites is None else sites[units.first_rows]
+        self._prepared: dict[tuple[str, bool], NewSamples] = {}
+
+    def prepared_at(self, site: Site) -> NewSamples:
+        """All of them, as if they were from this site."""
+        key = site.scale, site.zeros_missing
+        if key not in self._prepared:
+            self._prepared[key] = self._preparation.at(site).prepare(self.cohort, self.units)
+        return self._prepared[key]
 
 
 def missing_shares(cohort: Cohort, rows: Ints, shares: list[float]) -> Floats:

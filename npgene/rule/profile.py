@@ -11,6 +11,8 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from npgene.arrays import Bools, Floats, Ints
+from npgene.rule.alignment import Alignment
+from npgene.stats.chance import chi_squared_over_df, effective_dimensions
 from npgene.stats.robust import means, row_medians
 
 Positive = Annotated[float, Meta(gt=0)]
@@ -88,7 +90,7 @@ class Profile(Struct, frozen=True):
             group_means=(group_means.round(3) + 0.0).tolist(),
             within=within.round(3).tolist(),
             offset_sd=_at_least(np.sqrt(inflation * np.mean(means(residuals, 1) ** 2)), 0),
-            dimensions=_at_least(_dimensions(np.nan_to_num(residuals / within)), 1),
+            dimensions=_at_least(effective_dimensions(np.nan_to_num(residuals / within)), 1),
         )
 
     def widened(self, values: Floats) -> Profile:
@@ -104,6 +106,25 @@ class Profile(Struct, frozen=True):
             most_distance=admitting(self.most_distance, row_medians(np.abs(z))),
             most_offset=admitting(self.most_offset, np.abs(means(z, 1))),
         )
+
+    def moved(self, kept: Bools, alignment: Alignment, n: int) -> Profile:
+        """Of some of its genes, at a site whose alignment was found from n samples."""
+        return msgspec.structs.replace(
+            self,
+            centres=_digits(alignment.measured(np.array(self.centres)[kept]), 9),
+            sds=_digits(alignment.gain * np.array(self.sds)[kept], 4),
+            group_sizes=[
+                max(min(size, n // len(self.group_sizes)), 1) for size in self.group_sizes
+            ],
+            group_means=[np.array(each)[kept].tolist() for each in self.group_means],
+            within=np.array(self.within)[kept].tolist(),
+        )
+
+    def log_likelihoods(self, values: Floats) -> Floats:
+        """Of each sample, less a constant, and discounted for the genes that vary together."""
+        z = self.z_scores(values).clip(-_CLIP, _CLIP)
+        worth = self.dimensions / max(len(self.sds), 1)
+        return -worth * np.nansum(z**2 / 2 + np.log(self.sds), axis=1)
 
     def z_scores(self, values: Floats) -> Floats:
         return (values - self.centres) / self.sds
@@ -142,7 +163,7 @@ class Profile(Struct, frozen=True):
         squares = (gaps / within) ** 2 / noise
 
         m = int(used.sum())
-        scattered = squares.mean() > _chi_squared_over_df(min(self.dimensions, m))
+        scattered = squares.mean() > chi_squared_over_df(min(self.dimensions, m), _RARE)
         offset_sd = np.sqrt(self.offset_sd**2 + 1 / m - 1 / len(used))
         most_offset = max(_RARE * offset_sd * np.sqrt(noise.mean()), _LEAST_COHORT_OFFSET)
         outliers[used] = squares > _RARE**2 + 2 * np.log(m)  # about Bonferroni's allowance
@@ -159,20 +180,6 @@ def centres_and_sds(values: Floats, other: Bools) -> tuple[Floats, Floats]:
     varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
     sds = np.sqrt(means((kept - centres) ** 2, 0))
     return centres, np.where(varies, sds, np.maximum(np.abs(centres), 1))
-
-
-def _dimensions(residuals: Floats) -> float:
-    """Satterthwaite's degrees of freedom, tr(C)² / tr(C²), less the part that noise adds to C."""
-    n, genes = residuals.shape
-    covariance = residuals.T @ residuals / n
-    total = np.trace(covariance) ** 2
-    return min(total / max(np.square(covariance).sum() - total / n, 1e-9), genes)
-
-
-def _chi_squared_over_df(df: float) -> float:
-    """The rare quantile, by Wilson and Hilferty's approximation."""
-    variance = 2 / (9 * df)
-    return (1 - variance + _RARE * np.sqrt(variance)) ** 3
 
 
 def _nearest_mix(groups: Floats, target: Floats) -> Floats:

@@ -38,7 +38,7 @@ class GeneRange(Struct, frozen=True):
         highest = float(values[present].max(initial=centre))
         below, above = (centre - lowest) / sd, (highest - centre) / sd
         ties = 0.0
-        for members in (present & ~other, present & other):
+        for members in (present & rows for rows in (~other, other) if rows.any()):
             commonest = np.unique(values[members], return_counts=True)[1].max(initial=0)
             ties = max(ties, (commonest + 1) / (members.sum() + 1))
         return cls(
@@ -48,6 +48,12 @@ class GeneRange(Struct, frozen=True):
             or lowest - _MARGIN_FOR_ZERO * sd <= 0 <= highest + _MARGIN_FOR_ZERO * sd,
             ties=round(float(ties), 4),
         )
+
+    def moved(self, offset: float, gain: float, seen: GeneRange) -> GeneRange:
+        """At a site with this alignment, whose few samples alone gave the range `seen`."""
+        low, high = offset + gain * self.low, offset + gain * self.high
+        ties = max(self.ties, seen.ties)
+        return GeneRange(min(low, seen.low), max(high, seen.high), seen.zero, ties)
 
     def excludes(self, values: Floats) -> Bools:
         return (values < self.low) | (values > self.high) | ((values == 0) & (not self.zero))
@@ -85,6 +91,7 @@ def steady_genes(matrix: Prepared) -> Ints:
         deviations = np.where(missing, 0, values - means[:, None])
         sds = np.sqrt(np.einsum("ij,ij->i", deviations, deviations) / counts.sum(axis=1))
         effects = np.abs(np.diff(sums / counts, axis=1)[:, 0]) / sds
+        effects = effects if classes.any(axis=0).all() else 0 * sds
         heights = np.abs(means) / sds
     # What is not detected is 0 or, once logged, at some other floor.
     floors = np.fmin.reduce(values, axis=1, keepdims=True)
@@ -95,3 +102,9 @@ def steady_genes(matrix: Prepared) -> Ints:
         kept = kept[effects[kept] <= max(0.5, np.median(effects[kept]))]
     highest = np.argsort(-heights[kept], kind="stable")[:_GENES]
     return np.sort(genes[kept[highest]])
+
+
+def means_and_sds(values: Floats) -> list[CentreAndSD]:
+    """Of each gene, from samples × genes. A constant's SD is 1."""
+    known = (gene[np.isfinite(gene)] for gene in values.T)
+    return [(float(x.mean()), float(x.std()) or 1.0) if len(x) else (0.0, 1.0) for x in known]

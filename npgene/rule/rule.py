@@ -15,12 +15,15 @@ from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.in_memory import cohort_from, layer_like
 from npgene.cohort.labels import Labels, has_column
+from npgene.errors import InputError, listing
 from npgene.rule.file import write_rule
 from npgene.rule.labelling import UNKNOWN, Labelling, true_classes
 from npgene.rule.model import Scores
 from npgene.rule.performance import CascadePerformance, Performance
+from npgene.rule.preparation import Preparation, Specimens
 
 NO_CALL = -1
+_ESTIMATED = {"cross-validation": "a cross-validated", "alignment": "an aligned"}
 
 
 @dataclass(frozen=True)
@@ -82,46 +85,29 @@ class Rule:
         other: Any = None,
         where: Any = None,
         subject: Any = None,
+        site: Any = None,
         layer: str | None = None,
         force: bool = False,
     ) -> Prediction:
         """Call new samples, as `npgene.predict` does."""
-        columns = SampleColumns(y, where, subject)
-        labelling = Labelling(columns.labels, protected, other, columns.subject, columns.where)
-        return self.predict_cohort(self.cohort_from(X, columns, layer), labelling, force)
-
-    def cohort_from(
-        self, X: Any, columns: SampleColumns, layer: str | None, scale: str | None = None
-    ) -> Cohort:
-        """An AnnData is read as the rule's own was, unless it has a new `scale`."""
-        usual, values = self.steps[0].input, columns.values
-        if not layer and scale in (None, usual.scale):
-            layer = layer_like(X, usual.layer)
-        if hasattr(X, "obs"):
-            values = {name: name for name in usual.columns if has_column(X.obs, name)} | values
-        elif isinstance(X, pd.Series):
-            X = X.to_frame().T
-        return cohort_from(X, layer, scale or "other", values)
+        columns = SampleColumns.of_new_samples(X, y, where, subject, site)
+        cohort = new_cohort(self.steps[0].input, X, columns, layer)
+        return self.predict_cohort(cohort, Labelling.of(columns, protected, other), force)
 
     def predict_cohort(
         self, cohort: Cohort, labelling: Labelling, force: bool = False
     ) -> Prediction:
         """Call a cohort as its files have it, and judge the calls if it has labels."""
         usual, names = self.steps[0].input, self.class_names
-        truth = np.full(len(cohort.samples), UNKNOWN)
-        groups = np.full(len(cohort.samples), "", object)
-        if labels := labelling.labels(cohort.samples, usual):
-            members = dict(zip(names, self.members(labels, labelling), strict=True))
-            truth = true_classes(labels, members, required=labelling.column is not None)
-            groups = np.where(labels.blank & (truth == UNKNOWN), "", labels.values)
-            if self.steps[0].classes.bounds:  # as in `assign`, a measurement is no tissue
-                groups = np.where(truth == UNKNOWN, groups, np.array(names, object)[truth])
+        truth, groups = self.true_classes(cohort, labelling)
         units, samples = labelling.units(cohort, usual, groups)
+        sites = labelling.sites(cohort.samples, usual)
 
-        scores = [self.steps[0].apply(cohort, units, force)]
-        for step in self.steps[1:]:  # which is for the samples that the earlier ones cleared
-            cleared = self.calls(scores).classes == len(scores)
-            scores.append(step.apply(cohort, units, force, among=cleared))
+        scores: list[Scores] = []
+        for step in self.steps:  # each is for the samples that the earlier ones cleared
+            cleared = self.calls(scores).classes == len(scores) if scores else None
+            own = step.apply(Specimens(step.input, cohort, units, sites), force, cleared)
+            scores.append(_without_doubt(step, own, cleared, force))
         calls = self.calls(scores)
         called = calls.classes != NO_CALL
         table = {"sample": samples}
@@ -140,10 +126,8 @@ class Rule:
             counts[f"samples without a call: {why}"] = count
         for why, count in Counter(calls.reasons[called & explained]).items():
             counts[f"samples called {why}"] = count
-        if self.steps[0].evidence != "holdout":
-            counts["samples called by a cross-validated rule, whose errors are estimates"] = (
-                called.sum()
-            )
+        if kind := _ESTIMATED.get(self.steps[0].evidence):
+            counts[f"samples called by {kind} rule, whose errors are estimates"] = called.sum()
         if not all(step.beats_guessing for step in self.steps):
             counts["samples called by a rule that is not shown to beat guessing"] = called.sum()
         if judged.any():
@@ -153,6 +137,19 @@ class Rule:
             counts["samples in neither class, called but not judged"] = (called & ~judged).sum()
         notes = tuple(Note(what, int(count)) for what, count in counts.items() if count)
         return Prediction(pd.DataFrame(table), performance, cohort.notes + notes)
+
+    def true_classes(self, cohort: Cohort, labelling: Labelling) -> tuple[Ints, np.ndarray]:
+        """Per row, its class number or UNKNOWN, and the tissue that its label shows or ""."""
+        names, n = self.class_names, len(cohort.samples)
+        labels = labelling.labels(cohort.samples, self.steps[0].input)
+        if not labels:
+            return np.full(n, UNKNOWN), np.full(n, "", object)
+        members = dict(zip(names, self.members(labels, labelling), strict=True))
+        truth = true_classes(labels, members, required=labelling.column is not None)
+        tissues = np.where(labels.blank & (truth == UNKNOWN), "", labels.values)
+        if self.steps[0].classes.bounds:  # as in `assign`, a measurement is no tissue
+            tissues = np.where(truth == UNKNOWN, tissues, np.array(names, object)[truth])
+        return truth, tissues
 
     def _trained(self, cohort: Cohort) -> Bools:
         """The rows whose values show that they trained any step."""
@@ -169,3 +166,37 @@ class Rule:
             classes[undecided & ~self.steps[i].clears(own.values)] = i
             classes[undecided & np.isnan(own.values)] = NO_CALL
         return Calls(classes, reasons)
+
+
+def new_cohort(
+    usual: Preparation,
+    X: Any,
+    columns: SampleColumns,
+    layer: str | None = None,
+    scale: str | None = None,
+) -> Cohort:
+    """From Python. An AnnData is read as the rule's own was, unless it has a new `scale`."""
+    values = columns.values
+    if not layer and scale in (None, usual.scale):
+        layer = layer_like(X, usual.layer)
+    if hasattr(X, "obs"):
+        values = {name: name for name in usual.columns if has_column(X.obs, name)} | values
+    elif isinstance(X, pd.Series):
+        X = X.to_frame().T
+    return cohort_from(X, layer, scale or "other", values)
+
+
+def _without_doubt(step: Any, scores: Scores, needed: Bools | None, force: bool) -> Scores:
+    """Ask for the site where another that a sample may be from would change its call."""
+    scored = ~np.isnan(scores.rivals) & ~np.isnan(scores.values)
+    changes = scored & (step.clears(scores.rivals) != step.clears(scores.values))
+    doubtful = changes.any(axis=0) & (True if needed is None else needed)
+    if not doubtful.any():
+        return scores
+    if not force:
+        raise InputError(
+            f"The values do not show which site the samples are from, and the calls of "
+            f"{doubtful.sum():,} depend on that. Name the `site`: {listing(step.site_names, 20)}."
+        )
+    reasons = np.where(doubtful, "without guarantee: its site is in doubt", scores.reasons)
+    return scores._replace(reasons=reasons)

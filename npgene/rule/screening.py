@@ -33,6 +33,13 @@ class Screening:
         reasons = np.where(self._excluded.any(axis=1), texts[self._excluded.argmax(axis=1)], "")
         return np.where(self._off_scale, OFF_SCALE, reasons)
 
+    @property
+    def log_likelihoods(self) -> Floats:
+        """Of each sample, by which to compare sites. The rule's genes would favour a class."""
+        if np.isnan(self._steady).all():
+            return self._reference.own.log_likelihoods(self._own)
+        return self._reference.steady.log_likelihoods(self._steady)
+
     def objection(self, among: Bools) -> str | None:
         """Why these samples, as a whole, were not measured as the rule's own were."""
         reference = self._reference

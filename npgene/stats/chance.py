@@ -38,3 +38,20 @@ def size_class(sizes: Ints) -> Ints:
     """The size of the random sets that sets of these sizes are compared with."""
     steps = np.round(np.log(np.maximum(sizes, 1)) / np.log(_SIZE_STEP))
     return np.where(sizes <= _EXACT_SIZES, sizes, np.round(_SIZE_STEP**steps)).astype(np.int64)
+
+
+def effective_dimensions(residuals: Floats) -> float:
+    """How many independent genes these samples × genes are worth.
+
+    It is Satterthwaite's degrees of freedom, tr(C)² / tr(C²), less the part that noise adds to C.
+    """
+    n, genes = residuals.shape
+    products = (residuals.T @ residuals if genes <= n else residuals @ residuals.T) / n
+    total = np.trace(products) ** 2
+    return max(min(total / max(np.square(products).sum() - total / n, 1e-9), genes), 1)
+
+
+def chi_squared_over_df(df: float, deviate: float) -> float:
+    """The quantile that answers to this normal deviate, by Wilson and Hilferty's approximation."""
+    variance = 2 / (9 * df)
+    return (1 - variance + deviate * np.sqrt(variance)) ** 3

@@ -37,7 +37,7 @@ def test_a_name_in_two_cohorts_needs_shared_subjects(tmp_path, cohorts, keys):
     assert one.studies[0].ranking.units.sizes == (20, 20)
     roles = one.samples["role"].tolist()
     assert [role == "ranking" for role in roles[:80]] == [role == "ranking" for role in roles[80:]]
-    assert not one.studies[0].calibration.matrix.units.merges
+    assert not one.studies[0].modeller.calibration.units.merges
 
 
 def test_the_same_people_on_another_platform_cannot_be_the_holdout(tmp_path):

@@ -90,7 +90,7 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
         assert found + missed == rule.calibration_size
         if crosses:
             study = studies[rule.classes.protected]
-            in_memory = rule.scores(study.calibration).values
+            in_memory = rule.scores(study.modeller.calibration).values
             other = study.samples.calibration.other
             assert set(in_memory[~np.isnan(in_memory)]) <= set(scores)
             assert missed == np.sum(in_memory[~other] > rule.threshold)

@@ -195,7 +195,7 @@ def test_features_at_a_floor_other_than_zero_do_not_hide_a_shift():
 
     X, y = species(0)
     classifier = rule(X, y, scale="other")
-    assert not any(gene.startswith("rare") for gene in classifier.reference.steady_genes)
+    assert not any(gene.startswith("rare") for gene in classifier.sites[0].reference.steady_genes)
     new = species(1)[0]
     assert predict(classifier, new).calls["call"].notna().all()
     new[new.filter(like="g").columns.difference(classifier.genes)] -= 0.5

@@ -1,3 +1,28 @@
+rule leave_out_sites:
+    input:
+        **checked_study(
+            "{contrast}/leave_out_sites",
+            "left_out:leave_out",
+            options=options_for("genes", "gene_sets", "panel", "certify"),
+            stamps=SET_STAMPS + stamps(*candidates_file(SETTINGS)),
+        ),
+        sets=with_sets(rules.match_sets.output.sets),
+        candidates=candidates_file(SETTINGS),
+    output:
+        table=report(OUT / "{contrast}/left_out.tsv", "../report/left_out.rst", "{contrast}"),
+        left_out=WORK / "contrasts/{contrast}/left_out.parquet",
+    log:
+        LOGS / "{contrast}/leave_out_sites.log",
+    conda:
+        "../envs/npgene.yaml"
+    threads: shard_threads
+    resources:
+        **MEMORY,
+        runtime=minutes(per_gb=30),
+    script:
+        "../../scripts/step.py"
+
+
 rule certify:
     input:
         cohort=rules.prepare.output.cohort,
@@ -5,6 +30,9 @@ rule certify:
         ranked=[each.ranked for each in RANKED],
         chance=[each.chance for each in RANKED],
         panel=rules.select_panel.output.panel if SETTINGS["panel"] else [],
+        left_out=with_holdout(
+            rules.leave_out_sites.output.left_out if {"site", "cohorts"} & set(SETTINGS) else []
+        ),
         sets=with_sets(rules.match_sets.output.sets),
         recipe=recipe(
             "{contrast}/certify",
@@ -19,7 +47,7 @@ rule certify:
         samples=report(OUT / "{contrast}/samples.tsv", "../report/samples.rst", "{contrast}"),
         by_batch=with_holdout(
             OUT / "{contrast}/certified_by_batch.tsv"
-            if {"batch", "cohorts"} & set(SETTINGS)
+            if {"batch", "site", "cohorts"} & set(SETTINGS)
             else []
         ),
         findings=WORK / "contrasts/{contrast}/findings.zip",

@@ -134,6 +134,7 @@ properties:
     description: true if a name that is in two cohorts is one person, and else false
     type: boolean
   batch: *column
+  site: *column
   cohorts:
     stage: input
     description: "cohorts by name, each with the keys of an input, as {tcga: {expression: a.tsv, scale: counts}}"

@@ -130,10 +130,10 @@ def candidates_file(config: Mapping[str, Any]) -> list[str]:
 
 def options_of(config: Mapping[str, Any], contrast: str) -> dict[str, Any]:
     """The config with one contrast's own keys among the rest."""
-    batches = ["cohort"] if "cohorts" in config else []
-    if "batch" in config:
-        batches.append(config["batch"])
-    own = {"name": contrast, "max_missing": config["genes"]["max_missing"], "batches": batches}
+    sites = ["cohort"] if "cohorts" in config else []
+    if "site" in config and config["site"] not in sites:
+        sites.append(config["site"])
+    own = {"name": contrast, "max_missing": config["genes"]["max_missing"], "sites": sites}
     return {**config, **config["contrasts"][contrast], **own}
 
 
@@ -146,6 +146,7 @@ def label_columns(config: Mapping[str, Any]) -> list[str]:
     named = [
         config.get("subject"),
         config.get("batch"),
+        config.get("site"),
         isinstance(holdout, Mapping) and holdout.get("column"),
     ]
     named += [name for each in contrasts for name in (each["column"], *each["where"])]

@@ -16,7 +16,8 @@ def certify(inputs: Files, outputs: Files, options: Keys) -> None:
         tables, chances = (analysis.parted(pd.read_parquet(path)) for path in paths)
         rankings.append(list(map(Ranked, tables, chances, strict=False)))
     panels = load_panels(inputs.panel, analysis) if inputs.panel else []
-    outcome = Outcome(analysis, rankings, panels)
+    left_out = pd.read_parquet(inputs.left_out) if inputs.left_out else None
+    outcome = Outcome(analysis, rankings, panels, left_out)
 
     save_tsv(analysis.samples, outputs.samples)
     if outputs.table:

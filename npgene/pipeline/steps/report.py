@@ -49,8 +49,10 @@ def report(inputs: Files, outputs: Files, config: dict[str, Any]) -> None:
         (folder / "gene_sets.tsv").unlink(missing_ok=True)
     for name in () if config["panel"] else ("panel.tsv", "panel_curve.tsv"):
         (folder / name).unlink(missing_ok=True)
-    if "holdout" not in config or not {"batch", "cohorts"} & set(config):
+    if "holdout" not in config or not {"batch", "site", "cohorts"} & set(config):
         (folder / "certified_by_batch.tsv").unlink(missing_ok=True)
+    if "holdout" not in config or not {"site", "cohorts"} & set(config):
+        (folder / "left_out.tsv").unlink(missing_ok=True)
     if "holdout" not in config and (folder / "certified.tsv").exists():
         shutil.rmtree(folder / "classifiers", ignore_errors=True)
         (folder / "certified.tsv").unlink()

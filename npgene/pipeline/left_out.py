@@ -1,0 +1,112 @@
+"""What to expect at a new site: the whole analysis is repeated without each site in turn."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from npgene.arrays import Bools, Floats
+from npgene.certify.conclusion import Conclusion
+from npgene.certify.shares import by_share
+from npgene.cohort.contrast import Holdout
+from npgene.cohort.prepared import Prepared
+from npgene.cohort.roles import HOLDOUT, RANKING, SECOND_SPECIMEN, UNRANKABLE
+from npgene.errors import InputError
+from npgene.pipeline.analysis import Analysis
+from npgene.pipeline.outcome import Outcome
+from npgene.rank.options import Options
+from npgene.rank.study import Study
+from npgene.rule.alignment import FEWEST_TO_ALIGN
+from npgene.rule.classifier import Classifier
+
+_COUNTS = ("n_protected", "missed", "n_other", "flagged", "no_call")
+COLUMNS = ("alpha", "site", *_COUNTS[:-1], "auc", "no_call", "feature", "status")
+_ROLES = (RANKING, HOLDOUT, SECOND_SPECIMEN, *UNRANKABLE)
+
+
+def left_out_table(analysis: Analysis, threads: int) -> pd.DataFrame:
+    """A row per α and site, with the errors there of the rule that the others recommend."""
+    rows: list[list[dict[str, Any]]] = [[] for _ in analysis.studies]
+    table = analysis.studies[0].samples.table
+    sites = sorted(set(table["site"][table["role"].isin(_ROLES)]) - {""})
+    for site in sites if len(sites) > 1 else ():
+        try:
+            found, why = _conclusions_without(site, analysis, threads), "too few samples"
+        except InputError as error:
+            found, why = {}, str(error)
+        for study, own in zip(analysis.studies, rows, strict=True):
+            conclusion = found.get(study.samples.classes.protected)
+            rules = {
+                each.candidate.alpha: each.calibrated.classifier
+                for each in (conclusion.certificates if conclusion else ())
+                if each.recommended and each.calibrated
+            }
+            for alpha in study.settings.alphas:
+                errors = {"status": f"no rule without it: {why}"}
+                if alpha in rules:
+                    errors = _errors_at(site, study, rules[alpha])
+                own.append({"alpha": alpha, "site": site, **errors})
+    tables = [pd.DataFrame(own, columns=COLUMNS) for own in rows]
+    types = dict.fromkeys(_COUNTS, "Int64") | {"alpha": float, "auc": float}
+    return analysis.joined(
+        [
+            each.astype(types).sort_values("alpha", kind="stable", ignore_index=True)
+            for each in tables
+        ]
+    )
+
+
+def _conclusions_without(site: str, whole: Analysis, threads: int) -> dict[str, Conclusion]:
+    """By protected class."""
+    analysis = Analysis(whole.cohort, _options_without(site, whole.options), whole.sets).check()
+    panels = analysis.choose_panels(threads)
+    outcome = Outcome(analysis, analysis.rankings(analysis.measure(threads)), panels)
+    return {each.study.samples.classes.protected: each for each in outcome.conclusions}
+
+
+def _options_without(site: str, options: Options) -> Options:
+    """They leave out the work that has no say in the recommended rule."""
+    contrast = replace(options.contrast, without_site=site)
+    if contrast.holdout and contrast.holdout.column:  # which may be that very site
+        contrast = replace(contrast, holdout=Holdout())
+    options = replace(
+        options, contrast=contrast, settings=replace(options.settings, permutations=0)
+    )
+    if contrast.crosses and options.certify:
+        certify = replace(options.certify, named=())
+        return replace(options, genes=None, gene_sets=None, certify=certify)
+    sets = options.gene_sets
+    return replace(options, gene_sets=replace(sets, random_sets=0) if sets else None)
+
+
+def _errors_at(site: str, study: Study, rule: Classifier) -> dict[str, Any]:
+    """The site is aligned by its true share, and its labels only count the errors."""
+    units = study.samples.specimens(*_ROLES)
+    names = study.samples.table["site"].to_numpy()[units.first_rows]
+    units = units.some(np.flatnonzero(names == site))
+    if len(units.other) < FEWEST_TO_ALIGN or not rule.distribution:
+        return {"status": "too few samples to align"}
+    rows = study.cohort.genes.astype(str).get_indexer(rule.genes)
+    values = Prepared(study.cohort, units).samples_by_genes(rows)
+    alignment = by_share(rule.distribution, rule.score, values, 1 - units.other.mean())[0]
+    scores = rule.score.score(alignment.aligned(values))
+    called = ~np.isnan(scores)
+    other, cleared = units.other[called], rule.clears(scores[called])
+    return {
+        "n_protected": (~other).sum(),
+        "missed": (cleared & ~other).sum(),
+        "n_other": other.sum(),
+        "flagged": (~cleared & other).sum(),
+        "auc": _auc(scores[called], other),
+        "no_call": (~called).sum(),
+        "feature": rule.feature,
+        "status": "ok",
+    }
+
+
+def _auc(scores: Floats, other: Bools) -> float:
+    """By the Mann-Whitney statistic; NaN without both classes."""
+    n, m = (~other).sum(), other.sum()
+    ranks = pd.Series(scores).rank().to_numpy()
+    return round((ranks[other].sum() - m * (m + 1) / 2) / (n * m), 6) if n and m else np.nan
