@@ -45,6 +45,7 @@ bench-accuracy: .venv/installed
 	$(BIN)/python -m benchmarks.combined
 	$(BIN)/python -m benchmarks.screening
 	$(BIN)/python -m benchmarks.cross
+	$(BIN)/python -m benchmarks.sites
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

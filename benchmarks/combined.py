@@ -63,10 +63,10 @@ def one_cohort(seed: int) -> dict[str, float]:
     missed = []
     for rule in rules:
         confusion: Any = 0
-        for counts, sheet in new:
+        for site, (counts, sheet) in zip(cohorts, new, strict=True):
             tumours = sheet[sheet["tissue"] == "Tumour"]
             found: Any = rule.predict(
-                counts.loc[tumours.index], tumours["tissue"], subject=tumours["patient"]
+                counts.loc[tumours.index], tumours["tissue"], subject=tumours["patient"], site=site
             ).performance
             confusion += found.confusion.to_numpy()[0]
         missed.append(confusion[1] / confusion.sum())

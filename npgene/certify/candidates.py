@@ -32,9 +32,8 @@ class Feature:
     def model(self) -> Model:
         study = self.kind.study
         function = self.kind.fit(self.scorer, self.values(), study.ranking.units.other)
-        return study.modeller.model(
-            self.rows, function, self.kind.lowest_other(self.scorer, self.rows, function)
-        )
+        lowest_other = self.kind.lowest_other(self.scorer, self.rows, function)
+        return study.modeller.model(self.rows, function, lowest_other, self.kind.lasting_gap())
 
     @cached_property
     def called(self) -> float:

@@ -21,7 +21,7 @@ from npgene.rule.names import GeneNames
 from npgene.rule.population import Population
 from npgene.rule.reference import Reference
 from npgene.rule.site import Site
-from npgene.stats.robust import means
+from npgene.stats.robust import means, outlying
 
 # A gene that had one value in this share of a class at some site may have it throughout a new one.
 _OFTEN_UNDETECTED = 0.5
@@ -73,6 +73,11 @@ class NewSite:
         return (
             f"{str(names[first])!r} {what} in every sample, so this platform does not measure it."
         )
+
+    @property
+    def failed(self) -> Bools:
+        """Which samples are so unlike the rest that they would misalign the site."""
+        return outlying(self.matrix.samples_by_genes(self._steady[1]))
 
     @property
     def levels(self) -> Floats:

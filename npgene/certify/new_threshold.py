@@ -1,5 +1,7 @@
 """A rule at a new site, with an exact threshold from the labelled samples there."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from npgene.arrays import Bools
@@ -54,7 +56,12 @@ def with_new_threshold(
     alignment = Alignment.identity(values.shape[1])
     if old.distribution:
         distribution = old.distribution.at(site.measured)
-        alignment = distribution.alignment(distribution.mix(0), values[units.other])
+        failed = replace(site, matrix=matrix.some(np.flatnonzero(units.other))).failed
+        centres, sds = (
+            distribution.means(distribution.mix(0)),
+            distribution.sds(distribution.mix(0)),
+        )
+        alignment = Alignment.matching(centres, sds, values[units.other][~failed], prior=0)
     model = site.described_anew(alignment)
     check_direction(model.score.score(alignment.aligned(values)), np.where(units.other, 1.0, -1.0))
     if model.distribution:

@@ -92,6 +92,8 @@ def recalibrate(
 
     units, classes = _aligning(rule, normaliser.cohort, labelling, truth, tissues, shares is None)
     matrix = Prepared(normaliser.fitted_to(units.rows), units)
+    sound = np.flatnonzero(~_new_site(rule.steps[0], cohort, matrix, labelling).failed)
+    matrix, classes = matrix.some(sound), classes[sound]
     steps, lines = [], []
     for step in rule.steps:
         site = _new_site(step, cohort, matrix, labelling)

@@ -12,6 +12,7 @@ from npgene.cohort.matrix import Block, dense, spread_genes
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.scales import scale_of
 from npgene.cohort.units import Units
+from npgene.stats.robust import outlying
 from npgene.stats.site_effects import (
     CellMoments,
     Effects,
@@ -25,6 +26,7 @@ UNKNOWN_SITE = -1
 # Limits on time and memory: the samples of one site and class that align it, the genes by which
 # sites are compared, and the values that are fitted at once.
 _MOST_IN_A_CELL, _GENES, _VALUES_AT_ONCE = 500, 1000, 1 << 21
+_GENES_FOR_OUTLIERS = 250
 
 
 class Sites:
@@ -55,7 +57,11 @@ class Sites:
         Sites without any are aligned by their `held` samples, and change no other site's alignment.
         """
         self._cohort, self._row_names, self._classes = cohort, names, classes
+        self._failed = np.zeros(len(names), bool)
         training, held = self._thinned(training), self._thinned(held)
+        if len(set(names[np.r_[training.rows, held.rows]])) > 1:
+            self._failed[np.r_[self._outliers(training), self._outliers(held)]] = True
+            training, held = self.sound(training), self.sound(held)
         groups = self._alike(training)
         trained = [name for group in groups for name in group]
         groups += [[name] for name in pd.unique(names[held.rows])]
@@ -76,6 +82,10 @@ class Sites:
 
     def is_trained(self, site: int) -> bool:
         return len(self) == 1 or bool(self._trained[site])
+
+    def sound(self, units: Units) -> Units:
+        """Without those that are so unlike the rest of their site that they would misalign it."""
+        return units.some(np.flatnonzero(~self._failed[units.first_rows]))
 
     def aligned(self, units: Units) -> Prepared:
         """These samples' values on the home site's scale."""
@@ -129,6 +139,16 @@ class Sites:
         groups = cells.groupby(["site", "class"])["site"]
         steps = -(-groups.transform("size") // _MOST_IN_A_CELL)
         return units.some(np.flatnonzero((groups.cumcount() % steps == 0) & (cells["site"] != "")))
+
+    def _outliers(self, units: Units) -> Ints:
+        """The first rows of those that lie far from their own site and class."""
+        rows = units.first_rows
+        if not len(rows):
+            return rows
+        genes = self._some_genes[:: len(self._some_genes) // _GENES_FOR_OUTLIERS + 1]
+        values = Prepared(self._cohort, units).samples_by_genes(genes)
+        cells = pd.Series(rows).groupby([self._row_names[rows], self._classes[rows]])
+        return np.concatenate([rows[i][outlying(values[i])] for i in cells.indices.values()])
 
     def _alike(self, training: Units) -> list[list[str]]:
         """From the largest down, each site joins the group that it is most like, or starts one."""

@@ -160,6 +160,19 @@ class Panels(Kind):
         lowest = self.out_of_fold[:, _validated(self.study).units.other].min(axis=1).mean()
         return round(float(lowest), 6)
 
+    def lasting_gap(self) -> float:
+        if not self.out_of_fold.size:
+            return 1
+        matrix = _validated(self.study)
+        fitted = self.panel.function.score(matrix.samples_by_genes(self.rows("panel")))
+        scores = pd.DataFrame({"fitted": fitted, "unseen": self.out_of_fold.mean(axis=0)})
+        gaps = scores[matrix.units.other].mean() - scores[~matrix.units.other].mean()
+        return (
+            round(float(np.clip(gaps["unseen"] / gaps["fitted"], 0, 1)), 3)
+            if gaps["fitted"] > 0
+            else 1
+        )
+
 
 def _validated(study: Study) -> Prepared:
     return (

@@ -62,6 +62,10 @@ class Kind(ABC):
     def lowest_other(self, scorer: str, rows: Ints, function: Any) -> float | None:
         """The other class's lowest out-of-fold score in the ranking samples, if that may matter."""
 
+    def lasting_gap(self) -> float:
+        """The share of the classes' gap in the training scores that is there out of fold."""
+        return 1
+
 
 class RankedKind(Kind):
     """Features that are each measured by themselves, and so can be shared among jobs."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from npgene.arrays import Bools, Ints
+from npgene.arrays import Ints
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, NEITHER, RANKING, UNRANKABLE
 from npgene.cohort.units import Units
@@ -16,16 +16,17 @@ from npgene.rule.model import Model
 from npgene.rule.names import GeneNames
 from npgene.rule.population import Population
 from npgene.rule.preparation import Preparation, Specimens
-from npgene.rule.reference import Reference
+from npgene.rule.reference import Reference, steady_genes
 from npgene.rule.site import Site
 from npgene.rule.training import Training, names_of
+from npgene.stats.site_effects import Effects
 
 if TYPE_CHECKING:
     from npgene.rank.study import Study
 
 # A site with fewer samples, or with fewer of either class, is described with the others' help.
 _FEWEST_DESCRIBED, _FEWEST_OF_A_CLASS = 20, 3
-_MOST_DESCRIBED = 2000  # samples of the distribution; a limit on time
+_MOST_DESCRIBED = 2000  # samples; a limit on time
 
 
 class Modeller:
@@ -34,8 +35,13 @@ class Modeller:
         self._study, self._sites, self._by_rows = study, study.sites, by_rows
         self._numbers = range(study.sites.n_served)
 
-    def model(self, rows: Ints, score: Any, lowest_other: float | None = None) -> Model:
-        """Of a score function that was fitted to these genes' aligned values."""
+    def model(
+        self, rows: Ints, score: Any, lowest_other: float | None = None, lasting: float = 1
+    ) -> Model:
+        """Of a score function that was fitted to these genes' aligned values.
+
+        `lasting` is the share of the classes' gap in score that new samples will show.
+        """
         study, cohort = self._study, self._study.cohort
         names = self._preparation.names | GeneNames.of(cohort, rows)
         offsets, gains = self._sites.effects(rows)
@@ -46,7 +52,7 @@ class Modeller:
             score=score,
             lowest_other=lowest_other,
             sites=[self._site(i, rows, Alignment(offsets[i], gains[i])) for i in self._numbers],
-            distribution=self._distribution(rows),
+            distribution=self._distribution(rows).shrunk(lasting),
             input=msgspec.structs.replace(self._preparation, names=names),
             training=Training.of(study.given, self._trained, telling, self._training_names),
         )
@@ -61,7 +67,7 @@ class Modeller:
         return self.specimens(self._study.samples.calibration)
 
     def specimens(self, units: Units) -> Specimens:
-        names = self._study.samples.table["site"].to_numpy()
+        names = self._study.samples.table["site"].to_numpy()[units.first_rows]
         return Specimens(self._preparation, self._study.given, units, names)
 
     @cached_property
@@ -99,7 +105,7 @@ class Modeller:
 
     def _distribution(self, rows: Ints) -> Distribution:
         units, classes = self._study.training
-        matrix = self._sites.aligned(units).thinned(_MOST_DESCRIBED)
+        matrix = self._sites.aligned(self._sites.sound(units)).thinned(_MOST_DESCRIBED)
         values, numbers = matrix.samples_by_genes(rows), classes[matrix.units.first_rows]
         return Distribution.of(values, numbers, self._study.class_number)
 
@@ -143,7 +149,11 @@ class Modeller:
             return self._populations[0]
         rows = np.concatenate([each.matrix.units.rows for each in self._populations])
         units = self._units(RANKING, HOLDOUT, *UNRANKABLE)
-        return self._population(units, np.isin(units.first_rows, rows), self._steady)
+        units = units.some(np.flatnonzero(np.isin(units.first_rows, rows)))
+        study = self._study
+        return Population(
+            Prepared(study.cohort, units), study.contrast, study.samples, None, self._steady
+        )
 
     @cached_property
     def _pooled(self) -> Population:
@@ -175,22 +185,18 @@ class Modeller:
         steady = self._steady if len(self._sites) > 1 else None
         return Population(matrix, study.contrast, study.samples, more, steady)
 
-    def _population(self, units: Units, members: Bools, steady: Ints | None = None) -> Population:
-        matrix = Prepared(self._study.cohort, units.some(np.flatnonzero(members)))
-        return Population(matrix, self._study.contrast, self._study.samples, None, steady)
-
     @cached_property
     def _steady(self) -> Ints:
-        """The same for all sites, which are compared by them. The home site's samples choose."""
+        """The same for all sites, which are compared by them."""
         if len(self._sites) == 1:
             assert self._training[0]
             return self._training[0].steady
-        trained = self._sites.is_trained(0)
-        units = self._units(RANKING, *UNRANKABLE) if trained else self._units(HOLDOUT)
-        return self._population(units, self._sites.of_rows[units.first_rows] == 0).steady
+        alone = len(self._numbers) == 1 and not self._sites.is_trained(0)
+        units = self._units(HOLDOUT) if alone else self._units(RANKING, *UNRANKABLE)
+        return steady_genes(self._sites.aligned(units).thinned(_MOST_DESCRIBED))
 
     @cached_property
-    def _steady_effects(self) -> Any:
+    def _steady_effects(self) -> Effects:
         return self._sites.effects(self._steady)
 
     @cached_property
@@ -205,7 +211,7 @@ class Modeller:
 
     def _units(self, *roles: str) -> Units:
         samples = self._study.samples
-        units = samples.specimens(*roles)
+        units = self._sites.sound(samples.specimens(*roles))
         if not self._by_rows:
             return units
         other = samples.table["other"].to_numpy()

@@ -22,10 +22,12 @@ class Alignment(Arrays, frozen=True):
         return cls(np.zeros(genes), np.ones(genes))
 
     @classmethod
-    def matching(cls, centres: Floats, sds: Floats, values: Floats) -> Alignment:
+    def matching(
+        cls, centres: Floats, sds: Floats, values: Floats, prior: float = GAIN_PRIOR
+    ) -> Alignment:
         """The one that gives these samples × genes about these means and SDs.
 
-        The genes' gains are shrunk towards their common one, as those of training sites are.
+        The genes' gains are shrunk towards their common one, by a `prior` of so many samples.
         """
         counts, observed = (~np.isnan(values)).sum(axis=0), means(values, 0)
         variances = np.nansum((values - observed) ** 2, axis=0) / (counts - 1).clip(1)
@@ -33,7 +35,7 @@ class Alignment(Arrays, frozen=True):
         log_gains = np.zeros(len(sds))
         if varies.any():
             found = np.log(variances[varies] / sds[varies] ** 2) / 2
-            trust = counts[varies] / (counts[varies] + GAIN_PRIOR)
+            trust = counts[varies] / (counts[varies] + prior)
             log_gains[:] = found.mean()
             log_gains[varies] += trust * (found - found.mean())
         gain = np.exp(log_gains)

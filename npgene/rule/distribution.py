@@ -75,6 +75,20 @@ class Distribution(Struct, frozen=True):
         """Of a site whose samples × genes are this mix of the classes."""
         return Alignment.matching(self.means(shares), self.sds(shares), values)
 
+    def shrunk(self, kept: float) -> Distribution:
+        """With this share of the gap between the protected and the other class; the rest becomes
+        spread within them. Genes that were chosen for their gap show less of it in new samples.
+        """
+        sizes = [each.size for each in self.classes[self.protected :]]
+        share, gap = sizes[0] / sum(sizes), self.means(self.mix(0)) - self.means(self.mix(1))
+        variance = (1 - kept**2) * share * (1 - share) * gap**2
+        classes = self.classes[: self.protected]
+        for place, each in enumerate(self.classes[self.protected :]):
+            centres = each.means + (1 - kept) * gap * (-share if place else 1 - share)
+            sds = np.sqrt(np.square(each.sds) + variance)
+            classes.append(ClassValues(each.size, centres.tolist(), sds.tolist()))
+        return Distribution(classes, self.protected, self.correlations)
+
     def at(self, kept: Bools) -> Distribution:
         """Of some of the genes."""
 

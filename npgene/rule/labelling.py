@@ -48,12 +48,15 @@ class Labelling:
         return None
 
     def sites(self, samples: pd.DataFrame, usual: Preparation) -> np.ndarray | None:
-        """Each row's site, or None if none is named."""
-        site = self.site or usual.site
-        if site and has_column(samples, site):
-            names = site_names(samples, [site])
-            return names if (names != "").any() else None
-        return np.full(len(samples), self.site, object) if self.site else None
+        """Each row's site, or None if none is named. A name goes before the rule's own column."""
+        named = self.site and not has_column(samples, self.site)
+        column = usual.site if named else self.site or usual.site
+        names = np.full(len(samples), "", object)
+        if column and has_column(samples, column):
+            names = site_names(samples, [column])
+        if named:
+            return np.where(names == "", self.site or "", f"{self.site}{JOINER}" + names)
+        return names if (names != "").any() else None
 
     def filters(self, samples: pd.DataFrame, usual: Preparation) -> dict[str, Any]:
         """The rule's own `where`, as far as the samples have its columns and labels, and this."""

@@ -1,6 +1,7 @@
 """The part of a rule that turns a file's values into scores."""
 
 from contextlib import nullcontext, suppress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from npgene.scorers.functions import ScoreFunction
 # Of a cohort, for a cascade's later step to judge it. Fewer may be what an earlier step missed.
 _LEAST_JUDGED = 0.4
 NO_SITE = "from no site that the classifier knows"
+_IMPOSSIBLE = -1e6  # as a log likelihood
 _FORCED = "without guarantee: "
 
 
@@ -94,6 +96,17 @@ class Model(Struct, frozen=True, kw_only=True):
                 values[members], reasons[members] = own.values, own.reasons
         return Scores(values, reasons)
 
+    def settled_sites(self, specimens: Specimens) -> np.ndarray | None:
+        """Each sample's site name: as given, or as its values show if they leave no doubt."""
+        if len(self.sites) == 1:
+            return specimens.sites
+        named = self._named(specimens)
+        plausible, unsettled = self._fits(specimens, named).plausible, named.sum(axis=0) > 1
+        if (plausible.sum(axis=0) > 1).any():
+            return specimens.sites
+        found = np.array([site.names[0] for site in self.sites], object)[plausible.argmax(axis=0)]
+        return found if specimens.sites is None else np.where(unsettled, found, specimens.sites)
+
     def accepts(self, site: Site, samples: NewSamples) -> bool:
         """Whether these prepared samples, as a whole, are like that site's own."""
         return not self._screen(site, samples)[1].objection(samples.reasons == "")
@@ -125,19 +138,24 @@ class Model(Struct, frozen=True, kw_only=True):
         fits = Fits(allowed.copy(), allowed.copy())
         for choices in np.unique(allowed[:, allowed.sum(axis=0) > 1].T, axis=0):
             members = (choices == allowed.T).all(axis=1)
-            likelihoods = np.full((len(self.sites), members.sum()), -np.inf)
-            for number in np.flatnonzero(choices):
-                likelihoods[number] = self._log_likelihoods(self.sites[number], specimens, members)
-            fits.best[:, members], fits.plausible[:, members] = best_fits(likelihoods)
+            sites = compress(self.sites, choices)
+            found = [self._log_likelihoods(site, specimens, members) for site in sites]
+            likelihoods, typical = map(np.array, zip(*found, strict=True))
+            cells = np.ix_(choices, members)
+            fits.best[cells], fits.plausible[cells] = best_fits(likelihoods, typical)
         return fits
 
-    def _log_likelihoods(self, site: Site, specimens: Specimens, members: Bools) -> Floats:
+    def _log_likelihoods(
+        self, site: Site, specimens: Specimens, members: Bools
+    ) -> tuple[Floats, Bools]:
+        """Of some samples at a site, and which of them are typical of it."""
         with suppress(InputError):  # the values cannot be on that site's scale
             if not self.input.at(site).objection(specimens.cohort, specimens.units):
                 samples = specimens.prepared_at(site).some(members)
-                found = self._screen(site, samples)[1].log_likelihoods
-                return np.where(samples.reasons == "", found, -1e6)
-        return np.full(members.sum(), -1e6)
+                screening, prepared = self._screen(site, samples)[1], samples.reasons == ""
+                likelihoods, typical = screening.fit
+                return np.where(prepared, likelihoods, _IMPOSSIBLE), prepared & typical
+        return np.full(members.sum(), _IMPOSSIBLE), np.zeros(members.sum(), bool)
 
     def _scores_by_site(self, specimens: Specimens, wanted: Bools) -> Floats:
         scores = np.full(wanted.shape, np.nan)

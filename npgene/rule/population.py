@@ -65,14 +65,12 @@ class Population:
 
         This population's steady genes are those of the `base` that are `found` here.
         """
-        n, seen = self.matrix.shape[1], self.described(rows)[1]
+        seen, values = self.described(rows)[1], self._some.samples_by_genes
         moves = zip(base.ranges, own.offset.tolist(), own.gain.tolist(), seen, strict=True)
-        steady_profile = base.steady.moved(found, steady, n)
-        own_profile = base.own.moved(np.ones(len(rows), bool), own, n)
         return Reference(
             self.names(self.steady),
-            steady_profile.widened(self._some.samples_by_genes(self.steady)),
-            own_profile.widened(self._some.samples_by_genes(rows)),
+            base.steady.moved(found, steady, values(self.steady)),
+            base.own.moved(np.ones(len(rows), bool), own, values(rows)),
             [each.moved(offset, gain, here) for each, offset, gain, here in moves],
             self._namesakes(rows),
         )

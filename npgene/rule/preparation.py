@@ -158,9 +158,8 @@ class Specimens:
     def __init__(
         self, preparation: Preparation, cohort: Cohort, units: Units, sites: np.ndarray | None
     ) -> None:
-        """`sites` has each row's site name, or is None if none is known."""
-        self._preparation, self.cohort, self.units = preparation, cohort, units
-        self.sites = None if sites is None else sites[units.first_rows]
+        """`sites` has each unit's site name, or is None if none is known."""
+        self._preparation, self.cohort, self.units, self.sites = preparation, cohort, units, sites
         self._prepared: dict[tuple[str, bool], NewSamples] = {}
 
     def prepared_at(self, site: Site) -> NewSamples:

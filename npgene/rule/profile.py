@@ -107,24 +107,32 @@ class Profile(Struct, frozen=True):
             most_offset=admitting(self.most_offset, np.abs(means(z, 1))),
         )
 
-    def moved(self, kept: Bools, alignment: Alignment, n: int) -> Profile:
-        """Of some of its genes, at a site whose alignment was found from n samples."""
-        return msgspec.structs.replace(
+    def moved(self, kept: Bools, alignment: Alignment, values: Floats) -> Profile:
+        """Of some of its genes, at the site that these samples × those genes aligned.
+
+        The samples become one more group, and no group is known better than they are.
+        """
+        n, centres = len(values), alignment.measured(np.array(self.centres)[kept])
+        sds = alignment.gain * np.array(self.sds)[kept]
+        own_means = means(((values - centres) / sds).clip(-_CLIP, _CLIP), 0).round(3) + 0.0
+        sizes = [max(min(size, n // len(self.group_sizes)), 1) for size in self.group_sizes]
+        group_means = [np.array(each)[kept] for each in self.group_means]
+        moved = msgspec.structs.replace(
             self,
-            centres=_digits(alignment.measured(np.array(self.centres)[kept]), 9),
-            sds=_digits(alignment.gain * np.array(self.sds)[kept], 4),
-            group_sizes=[
-                max(min(size, n // len(self.group_sizes)), 1) for size in self.group_sizes
-            ],
-            group_means=[np.array(each)[kept].tolist() for each in self.group_means],
+            centres=_digits(centres, 9),
+            sds=_digits(sds, 4),
+            group_sizes=[*sizes, n] if sizes else [],  # format 2 has none for a rule's own genes
+            group_means=[each.tolist() for each in (*group_means, own_means)] if sizes else [],
             within=np.array(self.within)[kept].tolist(),
         )
+        return moved.widened(values)
 
-    def log_likelihoods(self, values: Floats) -> Floats:
-        """Of each sample, less a constant, and discounted for the genes that vary together."""
+    def fit(self, values: Floats) -> tuple[Floats, Bools]:
+        """Each sample's log likelihood, less a constant, and whether it is a typical one."""
         z = self.z_scores(values).clip(-_CLIP, _CLIP)
-        worth = self.dimensions / max(len(self.sds), 1)
-        return -worth * np.nansum(z**2 / 2 + np.log(self.sds), axis=1)
+        worth = self.dimensions / max(len(self.sds), 1)  # of a gene, as they vary together
+        likelihoods = -worth * np.nansum(z**2 / 2 + np.log(self.sds), axis=1)
+        return likelihoods, row_medians(np.abs(z)) < _LEAST_DISTANCE
 
     def z_scores(self, values: Floats) -> Floats:
         return (values - self.centres) / self.sds

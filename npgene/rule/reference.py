@@ -94,8 +94,10 @@ def steady_genes(matrix: Prepared) -> Ints:
         effects = effects if classes.any(axis=0).all() else 0 * sds
         heights = np.abs(means) / sds
     # What is not detected is 0 or, once logged, at some other floor.
-    floors = np.fmin.reduce(values, axis=1, keepdims=True)
-    detected = ((filled != 0) & (values > floors)).mean(axis=1)
+    above, sites = filled != 0, matrix.site_numbers
+    for there in (sites == site for site in np.unique(sites)):
+        above[:, there] &= values[:, there] > np.fmin.reduce(values[:, there], 1, keepdims=True)
+    detected = above.mean(axis=1)
     kept = np.flatnonzero(np.isfinite(effects) & (heights < 1e12))  # beyond that, a constant
     if len(kept):
         kept = kept[detected[kept] >= min(0.9, np.quantile(detected[kept], 0.75))]

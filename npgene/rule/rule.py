@@ -102,12 +102,17 @@ class Rule:
         truth, groups = self.true_classes(cohort, labelling)
         units, samples = labelling.units(cohort, usual, groups)
         sites = labelling.sites(cohort.samples, usual)
+        sites = None if sites is None else sites[units.first_rows]
 
         scores: list[Scores] = []
         for step in self.steps:  # each is for the samples that the earlier ones cleared
             cleared = self.calls(scores).classes == len(scores) if scores else None
-            own = step.apply(Specimens(step.input, cohort, units, sites), force, cleared)
-            scores.append(_without_doubt(step, own, cleared, force))
+            specimens = Specimens(step.input, cohort, units, sites)
+            scores.append(
+                _without_doubt(step, step.apply(specimens, force, cleared), cleared, force)
+            )
+            if step is not self.steps[-1]:  # the first knows most classes, and so the sites best
+                sites = step.settled_sites(specimens)
         calls = self.calls(scores)
         called = calls.classes != NO_CALL
         table = {"sample": samples}

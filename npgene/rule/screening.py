@@ -34,11 +34,11 @@ class Screening:
         return np.where(self._off_scale, OFF_SCALE, reasons)
 
     @property
-    def log_likelihoods(self) -> Floats:
-        """Of each sample, by which to compare sites. The rule's genes would favour a class."""
+    def fit(self) -> tuple[Floats, Bools]:
+        """That of the steady genes if there are any, since the rule's own would favour a class."""
         if np.isnan(self._steady).all():
-            return self._reference.own.log_likelihoods(self._own)
-        return self._reference.steady.log_likelihoods(self._steady)
+            return self._reference.own.fit(self._own)
+        return self._reference.steady.fit(self._steady)
 
     def objection(self, among: Bools) -> str | None:
         """Why these samples, as a whole, were not measured as the rule's own were."""

@@ -15,6 +15,9 @@ from npgene.rule.reference import Reference
 # A site fits clearly best if it is so much more likely than the next, as a natural logarithm.
 # That is about 3,000 times.
 _CLEAR = 8
+_PLAIN = 16  # the same for one sample that goes against the rest
+_MOST_STRAYS = 0.05  # of the samples; with more, each is placed by itself
+_STEADY = 1.5  # standard errors
 
 
 class Site(Struct, frozen=True):
@@ -39,34 +42,32 @@ class Fits(NamedTuple):
 
 
 def named_sites(sites: list[Site], names: np.ndarray) -> Bools:
-    """Sites × samples: which a sample's site name may mean. It may leave out a cohort's part."""
-    labels = Labels(pd.Series(names))
-    spellings = [
-        [spelling for name in site.names for spelling in (name, *name.split(JOINER, 1))]
-        for site in sites
-    ]
-    exact = np.array([labels.among(site.names) for site in sites])
-    return np.where(exact.any(axis=0), exact, [labels.among(each) for each in spellings])
+    """Sites × samples: which a sample's site name may mean.
+
+    Where a site is named by its cohort and a column, either part will do.
+    """
+    whole = Labels(pd.Series(names))
+    heads = Labels(pd.Series(names).str.partition(JOINER)[0])
+    exact = np.array([whole.among(site.names) for site in sites])
+    parts = [[part for name in site.names for part in name.split(JOINER, 1)] for site in sites]
+    return np.where(exact.any(axis=0), exact, [heads.among(each) for each in parts])
 
 
-def best_fits(log_likelihoods: Floats) -> Fits:
-    """From sites × samples, with −∞ for a site that a sample cannot be from.
+def best_fits(log_likelihoods: Floats, typical: Bools) -> Fits:
+    """From sites × samples, and which samples are typical of each site.
 
-    Unless they are clearly mixed, the samples are taken to be from one site, and show it together.
+    Unless many are plainly from another, the samples are taken to be from one site, which they show
+    together. Those that are typical of none have no say in that.
     """
     relative = log_likelihoods - log_likelihoods.max(axis=0)
-    totals = relative.sum(axis=1, keepdims=True)
-    if _mixture_log_likelihood(relative) - totals.max() < _CLEAR:
-        relative = np.broadcast_to(totals - totals.max(), relative.shape)
-    best = np.arange(len(relative))[:, None] == relative.argmax(axis=0)
-    return Fits(best, relative > -_CLEAR)
-
-
-def _mixture_log_likelihood(log_likelihoods: Floats) -> float:
-    """At the most likely shares of the sites, by expectation-maximisation."""
-    likelihoods = np.exp(log_likelihoods)
-    shares = np.full((len(likelihoods), 1), 1 / len(likelihoods))
-    for _ in range(30):
-        joint = shares * likelihoods
-        shares = (joint / joint.sum(axis=0)).mean(axis=1, keepdims=True)
-    return float(np.log((shares * likelihoods).sum(axis=0)).sum())
+    plausible, best = relative > -_CLEAR, relative.argmax(axis=0)
+    voters = typical.any(axis=0) if typical.any() else np.ones(len(best), bool)
+    common = np.maximum(relative, -_PLAIN)[:, voters].sum(axis=1).argmax()
+    strays = (relative[common] < -_PLAIN) & typical[best, np.arange(len(best))]
+    if strays.mean() < _MOST_STRAYS:
+        leads = (relative[common] - relative)[:, voters & ~strays]
+        # A lead must also be steady over the samples, or they may be a mix of similar sites.
+        noise = _STEADY * leads.clip(-_PLAIN, _PLAIN).std(axis=1) * np.sqrt(leads.shape[1])
+        plausible[:, ~strays] = (leads.sum(axis=1) < np.maximum(noise, _CLEAR))[:, None]
+        best[~strays] = common
+    return Fits(np.arange(len(relative))[:, None] == best, plausible)

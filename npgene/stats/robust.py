@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from npgene.arrays import Floats
+from npgene.arrays import Bools, Floats
+
+_OUTLYING = 3.5  # times a gene's median absolute deviation, in half of the genes
+_FEWEST_SAMPLES, _FEWEST_GENES = 8, 15  # to judge that by
 
 
 def row_medians(values: Floats) -> Floats:
@@ -20,3 +23,12 @@ def means(values: Floats, axis: int) -> Floats:
     """Of the values that are not NaN; 0 where there are none."""
     present = ~np.isnan(values)
     return np.where(present, values, 0).sum(axis) / present.sum(axis).clip(1)
+
+
+def outlying(values: Floats) -> Bools:
+    """Which of these samples × genes lie far from the rest in most genes, as failed ones do."""
+    deviations = np.abs(values - row_medians(values.T))
+    usual = row_medians(deviations.T)
+    if len(values) < _FEWEST_SAMPLES or (usual > 0).sum() < _FEWEST_GENES:
+        return np.zeros(len(values), bool)
+    return row_medians(deviations[:, usual > 0] / usual[usual > 0]) > _OUTLYING

@@ -106,7 +106,7 @@ def test_a_moved_rule_holds_alpha_and_keeps_its_power():
 def test_calibrating_names_the_number_that_it_needs():
     rule, (X, y) = npgene.rank_and_certify(*logs(), **OPTIONS).recommended(), logs(20, seed=1)
     with pytest.raises(InputError, match=r"needs 29 'Tumour' samples .* there are 20"):
-        npgene.calibrate(rule, X, y, shared_subjects=False)
+        npgene.calibrate(rule, X, y, alpha=0.101, shared_subjects=False)
     moved = npgene.calibrate(
         rule,
         (2**X).round(),

@@ -62,5 +62,5 @@ def test_too_few_samples_to_align_another_platform_are_refused(config):
     old = {key: config.pop(key) for key in ("expression", "samples", "scale")}
     new = old | {"expression": "new.tsv", "samples": "new_samples.tsv"}
     config |= {"cohorts": {"old": old, "new": new}, "holdout": {"column": "cohort", "value": "new"}}
-    with pytest.raises(InputError, match="another platform needs 5"):
+    with pytest.raises(InputError, match="another site needs 5"):
         check(config)

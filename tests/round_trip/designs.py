@@ -16,7 +16,8 @@ OPTIONS = {
     "layout": ["table", "samples in rows", "h5ad", "layer", "folder", "value column"],
     "subject": ["none", "replicates", "pairs"],
     "batch": ["none", "plate"],
-    "cohorts": ["one", "two", "two with the same names"],
+    "site": ["none", "centres that are alike", "centres that differ"],
+    "cohorts": ["one", "two", "two with the same names", "two on different scales"],
     "where": ["none", "labels", "bounds"],
     "values": ["complete", "missing", "a wild sample"],
     "holdout": ["auto", "fraction", "column", "cohort", "cross"],
@@ -92,6 +93,7 @@ def draw(design, seed):
             "grade": grade,
             "person": [f"p{each}" for each in patient],
             "plate": rng.choice(["x", "y"], len(grade)),
+            "centre": np.array(["north", "south"])[patient // 4 % 2],
             "site": rng.choice(["A", "B", "C"], len(grade), p=[0.5, 0.4, 0.1]),
             "age": rng.integers(30, 80, len(grade)),
             "phase": np.where(patient % 4 < 2, "early", "late"),
@@ -104,6 +106,8 @@ def draw(design, seed):
     logs[:, :4] += 0.9 * (grade == 3)[:, None]
     logs[:, 4:8] += 0.9 * (grade == 2)[:, None]
     logs[sheet["study"] == "b"] += rng.normal(0, 0.2, len(GENES))
+    if design["site"] == "centres that differ":
+        logs[sheet["centre"] == "south"] += rng.normal(0, 0.7, len(GENES))
 
     repeats = 1 if design["subject"] == "none" else rng.choice([1, 1, 2], len(grade))
     rows = np.repeat(np.arange(len(grade)), repeats)
@@ -112,9 +116,17 @@ def draw(design, seed):
     if design["values"] == "a wild sample":
         logs[::60] += rng.choice([-4, 4], len(GENES))
     values = pd.DataFrame(on_scale(logs, design["scale"], rng), sheet.index, GENES)
+    in_b = (sheet["study"] == "b").to_numpy()
+    values[in_b] = on_scale(logs[in_b], scale_of(design, "b"), rng)
     if design["values"] == "missing":
         values.iloc[:, :12] = values.iloc[:, :12].mask(rng.random((len(rows), 12)) < 0.04)
     return values, sheet
+
+
+def scale_of(design, study):
+    if design["cohorts"] == "two on different scales" and study == "b":
+        return "counts" if design["scale"] in ("log", "other") else "log"
+    return design["scale"]
 
 
 def on_scale(logs, scale, rng):
@@ -130,7 +142,7 @@ def write(folder, design, values, sheet):
     """One cohort's files, and the keys that name them. Other values lie where a default looks."""
     folder.mkdir(parents=True)
     layout, decoy = design["layout"], values.iloc[:, ::-1].to_numpy()
-    scale = "linear" if design["scale"] == "intensities" else design["scale"]
+    scale = scale_of(design, sheet["study"].iloc[0]).replace("intensities", "linear")
     keys = {"scale": scale, "expression": str(folder / "values")}
     if layout == "samples in rows":
         pd.concat([sheet, values], axis=1).to_csv(keys["expression"])
@@ -178,4 +190,6 @@ def config_of(design, sources):
         config["subject"] = "person"
     if design["batch"] != "none":
         config["batch"] = design["batch"]
+    if design["site"] != "none":
+        config["site"] = "centre"
     return config

@@ -40,13 +40,14 @@ def predict(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("npgene.cli.collect_rarely", lambda: None)
 
-    def predict(rule, sources):
+    def predict(rule, sources, naming):
         rule.save("rule.json")
         assert Classifier.load("rule.json") == rule
         scores, confusion, n = [], 0, len(rule.class_names)
-        for keys in sources:
+        for site, keys in sources.items():
             sheet = ["--samples", keys["samples"]] if "samples" in keys else []
-            status = main(["predict", "rule.json", keys["expression"], *sheet])
+            named = ["--site", site] if naming and len(rule.steps[0].sites) > 1 else []
+            status = main(["predict", "rule.json", keys["expression"], *sheet, *named])
             out, err = capfd.readouterr()
             assert status == 0, err
             scores += read_tsv(io.StringIO(out)).iloc[:, 1].tolist()
@@ -79,14 +80,18 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
     crosses = design["holdout"] == "cross"
     judged = roles == ("ranking" if crosses else "holdout")
     held = write("held", judged | (roles == "filtered out"))
-    sources = [held[name] for name in sheet["study"][judged].unique()]
+    sources = {name: held[name] for name in sheet["study"][judged].unique()}
+    # A folder of counts and TPM does not say which to take, and one centre's few samples may not
+    # show their cohort. Otherwise the values do.
+    naming = design["cohorts"] == "two on different scales" and design["layout"] == "folder"
+    naming |= design["site"] != "none" and design["cohorts"] != "one"
 
     rows = outcome.certified.dropna(subset="classifier")
     assert rows["recommended"].sum() == len(outcome.analysis.studies)
     studies = {study.samples.classes.protected: study for study in outcome.analysis.studies}
     for row in rows.itertuples():
         rule = outcome.files[row.classifier]
-        scores, ((found, missed), (flagged, cleared)) = predict(rule, sources)
+        scores, ((found, missed), (flagged, cleared)) = predict(rule, sources, naming)
         assert found + missed == rule.calibration_size
         if crosses:
             study = studies[rule.classes.protected]
@@ -104,4 +109,4 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
             assert np.isnan(scores).mean() == row.no_call
     if design["contrast"] == "priority" and not crosses:
         (shown,) = outcome.findings("c").cascades
-        assert predict(outcome.files[shown.file], sources)[1].tolist() == shown.confusion
+        assert predict(outcome.files[shown.file], sources, naming)[1].tolist() == shown.confusion
