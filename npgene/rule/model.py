@@ -12,6 +12,7 @@ from npgene.cohort.cohort import Cohort
 from npgene.errors import InputError, about, listing
 from npgene.rule.distribution import Distribution
 from npgene.rule.preparation import NewSamples, Preparation, Specimens
+from npgene.rule.profile import Profile, with_pooled_sds
 from npgene.rule.screening import FEWEST_IN_A_COHORT, Screening, check_namesakes
 from npgene.rule.site import Fits, Site, best_fits, named_sites
 from npgene.rule.training import Training
@@ -52,6 +53,8 @@ class Model(Struct, frozen=True, kw_only=True):
             raise ValueError("its sites do not fit its genes")
         if not all(each.reference.fits(n) for each in self.sites):
             raise ValueError("its reference does not fit its genes")
+        if len({tuple(each.reference.steady_genes) for each in self.sites}) > 1:
+            raise ValueError("its sites have different steady genes")
         for site in self.sites:
             self.input.at(site).__post_init__()
 
@@ -138,22 +141,24 @@ class Model(Struct, frozen=True, kw_only=True):
         fits = Fits(allowed.copy(), allowed.copy())
         for choices in np.unique(allowed[:, allowed.sum(axis=0) > 1].T, axis=0):
             members = (choices == allowed.T).all(axis=1)
-            sites = compress(self.sites, choices)
-            found = [self._log_likelihoods(site, specimens, members) for site in sites]
+            sites = list(compress(self.sites, choices))
+            profiles = with_pooled_sds([site.reference.steady for site in sites])
+            pairs = zip(sites, profiles, strict=True)
+            found = [self._fit_at(site, steady, specimens, members) for site, steady in pairs]
             likelihoods, typical = map(np.array, zip(*found, strict=True))
             cells = np.ix_(choices, members)
             fits.best[cells], fits.plausible[cells] = best_fits(likelihoods, typical)
         return fits
 
-    def _log_likelihoods(
-        self, site: Site, specimens: Specimens, members: Bools
+    def _fit_at(
+        self, site: Site, steady: Profile, specimens: Specimens, members: Bools
     ) -> tuple[Floats, Bools]:
-        """Of some samples at a site, and which of them are typical of it."""
+        """Some samples' log likelihoods at a site, and which of them are typical of it."""
         with suppress(InputError):  # the values cannot be on that site's scale
             if not self.input.at(site).objection(specimens.cohort, specimens.units):
                 samples = specimens.prepared_at(site).some(members)
                 screening, prepared = self._screen(site, samples)[1], samples.reasons == ""
-                likelihoods, typical = screening.fit
+                likelihoods, typical = screening.fit(steady)
                 return np.where(prepared, likelihoods, _IMPOSSIBLE), prepared & typical
         return np.full(members.sum(), _IMPOSSIBLE), np.zeros(members.sum(), bool)
 

@@ -212,3 +212,16 @@ def _digits(values: Floats, digits: int) -> list[float]:
 def _at_least(value: float, least: float) -> float:
     """And to the three decimals that a file keeps."""
     return round(max(float(value), least), 3)
+
+
+def with_pooled_sds(profiles: list[Profile]) -> list[Profile]:
+    """Profiles of the same genes, without the differences in SD that sampling alone explains."""
+    logs = np.log([each.sds for each in profiles])
+    if not logs.size:
+        return profiles
+    additive = logs.mean(axis=0) + logs.mean(axis=1, keepdims=True) - logs.mean()
+    variance = np.sum((logs - additive) ** 2) / ((len(logs) - 1) * logs.shape[1])
+    noise = np.mean([1 / (2 * max(sum(each.group_sizes), 1)) for each in profiles])
+    sds = np.exp(additive + (1 - noise / max(variance, noise)) * (logs - additive))
+    pairs = zip(profiles, sds.tolist(), strict=True)
+    return [msgspec.structs.replace(each, sds=own) for each, own in pairs]

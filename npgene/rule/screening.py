@@ -33,12 +33,11 @@ class Screening:
         reasons = np.where(self._excluded.any(axis=1), texts[self._excluded.argmax(axis=1)], "")
         return np.where(self._off_scale, OFF_SCALE, reasons)
 
-    @property
-    def fit(self) -> tuple[Floats, Bools]:
-        """That of the steady genes if there are any, since the rule's own would favour a class."""
+    def fit(self, steady: Profile) -> tuple[Floats, Bools]:
+        """By the steady genes if there are any, since the rule's own would favour a class."""
         if np.isnan(self._steady).all():
             return self._reference.own.fit(self._own)
-        return self._reference.steady.fit(self._steady)
+        return steady.fit(self._steady)
 
     def objection(self, among: Bools) -> str | None:
         """Why these samples, as a whole, were not measured as the rule's own were."""
