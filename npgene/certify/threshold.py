@@ -193,5 +193,6 @@ def in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[
         offset, gain = float(site.alignment.offset[0]), float(site.alignment.gain[0])
         intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
         own = gene_rule(protected, names[0], intervals, model.input.at(site).unit)
-        words.append(f"at {site.name}: {own}" if len(model.sites) > 1 else own)
+        own = own.removeprefix(f"{protected} when ") if words else own
+        words.append(f"{own} at {site.name}" if len(model.sites) > 1 else own)
     return "; ".join(words), aligned

@@ -113,11 +113,11 @@ def at_new_site(part: Part, alpha: float) -> list[str]:
         return ["The samples are too few to tell what to expect at a new site."]
     shares = pd.DataFrame({"missed": missed, "flagged": flagged})
     worst = rows.loc[shares.sort_values(["missed", "flagged"], ascending=False).index[0]]
-    sites = f"{len(rows)} of" if len(rows) < len(of_alpha) else "each of"
+    some = f"{len(rows)} of " if len(rows) < len(of_alpha) else ""
     return [
         f"At a new site, aligned without labels, expect to miss about {missed.mean():.0%} of "
         f"{classes.protected} and flag {flagged.mean():.0%} of {classes.other}: the mean over "
-        f"{sites} {len(of_alpha)} sites left out. It missed most at {worst['site']}, "
+        f"{some}{len(of_alpha)} sites, each left out in turn. It missed most at {worst['site']}, "
         f"{worst['missed']} of {worst['n_protected']}, and flagged {worst['flagged']} of "
         f"{worst['n_other']} there."
     ]

@@ -81,7 +81,8 @@ class Model(Struct, frozen=True, kw_only=True):
         values, reasons = np.full(len(unknown), np.nan), np.full(len(unknown), NO_SITE, object)
         for site, members in zip(self.sites, fits.best, strict=True):
             if members.any():
-                with about(f"Site {site.name!r}") if len(self.sites) > 1 else nullcontext():
+                chosen = ", which fits best" if specimens.sites is None else ""
+                with about(f"Site {site.name!r}{chosen}") if len(self.sites) > 1 else nullcontext():
                     needed = None if among is None else among[members]
                     own = self._apply_at(site, specimens, members, force, needed)
                 values[members], reasons[members] = own.values, own.reasons

@@ -105,7 +105,7 @@ def draw(design, seed):
     logs = np.linspace(5, 13, len(GENES)) + rng.normal(0, 0.6, (len(grade), len(GENES)))
     logs[:, :4] += 0.9 * (grade == 3)[:, None]
     logs[:, 4:8] += 0.9 * (grade == 2)[:, None]
-    logs[sheet["study"] == "b"] += rng.normal(0, 0.2, len(GENES))
+    logs[sheet["study"] == "b"] += rng.normal(0, 0.3, len(GENES))
     if design["site"] == "centres that differ":
         logs[sheet["centre"] == "south"] += rng.normal(0, 0.7, len(GENES))
 
