@@ -37,8 +37,11 @@ holdout: auto             # or cross, {fraction: 0.5}, {column: cohort, value: v
 # Bulk counts are normalised by the median of ratios. For plain CPM:
 # normalise: library
 
-# Where samples come from several sites, plates or studies.
-# batch: site
+# Where samples come from several plates or runs.
+# batch: plate
+
+# Laboratories, platforms or studies. Rules are aligned to each, and each is left out in turn.
+# site: centre
 
 # Symbols for probes or Ensembl identifiers: a two-column table, a GEO platform file or a GTF.
 # annotation: GPL570.annot.gz

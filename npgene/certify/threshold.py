@@ -188,7 +188,8 @@ def in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[
     names, protected = model.symbols or model.genes, naming.classes.protected
     if len(names) > 1 or not isinstance(model.score, ScoreFunction):
         return score_rule(protected, names, naming.scorer, threshold), None
-    aligned, words = protected_intervals(model.score, threshold), []
+    aligned = protected_intervals(model.score, threshold)
+    words: list[str] = []
     for site in model.sites:
         offset, gain = float(site.alignment.offset[0]), float(site.alignment.gain[0])
         intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
