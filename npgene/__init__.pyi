@@ -11,6 +11,7 @@ from .classifiers.roc import np_roc as np_roc
 from .classifiers.target import TypeIITargetClassifier as TypeIITargetClassifier
 from .classifiers.target import alpha_from_scores as alpha_from_scores
 from .classifiers.umbrella import NPClassifier as NPClassifier
+from .cohort.follow_up import event_within as event_within
 from .errors import InputError as InputError
 from .io.api import read_expression as read_expression
 from .io.gene_sets import read_gene_sets as read_gene_sets

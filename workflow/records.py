@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 RESULTS = (
-    r"(genes|gene_sets|panel|panel_curve|samples|certified|certified_by_batch|left_out)\.tsv"
+    r"(genes|gene_sets|panel|panel_curve|samples|certified|certified_by_batch|left_out"
+    r"|comparison|signatures)\.tsv"
     r"|report\.html|provenance\.json"
 )
 FOLDERS = ("plots", "classifiers")  # Snakemake empties these

@@ -24,6 +24,7 @@ def predict(
     where: Any = None,
     subject: Any = None,
     site: Any = None,
+    covariates: Any = None,
     layer: str | None = None,
     force: bool = False,
 ) -> Prediction:
@@ -34,7 +35,8 @@ def predict(
     and `other` are needed only if they spell the classes differently.
 
     A rule of several sites aligns each sample by its `site`: one name for all, or like `y`. Without
-    it, the site that the samples clearly fit best is taken.
+    it, the site that the samples clearly fit best is taken. A rule's `covariates` are in
+    `X.obs`, or a DataFrame.
 
     Samples that are unlike the classifier's own get no call, and such a cohort is refused. `force`
     calls them anyway, to measure the errors there; their `reason` then says "without guarantee".
@@ -47,6 +49,7 @@ def predict(
         where=where,
         subject=subject,
         site=site,
+        covariates=covariates,
         layer=layer,
         force=force,
     )
@@ -67,6 +70,7 @@ def calibrate(
     normalise: str | None = None,
     subject: Any = None,
     shared_subjects: bool | None = None,
+    covariates: Any = None,
     layer: str | None = None,
 ) -> Any:
     """The rule for the site that these samples were measured at. Its `evidence` says which kind.
@@ -88,6 +92,7 @@ def calibrate(
     """
     rule, columns = _opened(classifier), SampleColumns(y, where, subject)
     options = Recalibration(scale, alpha, delta, normalise, shared_subjects, protected_share)
+    columns.covariates(covariates)
     cohort = new_cohort(rule.steps[0].input, X, columns, layer, scale)
     found = recalibrate(rule, cohort, Labelling.of(columns, protected, other), options)
     for line in found.cautions:

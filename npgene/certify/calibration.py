@@ -1,8 +1,10 @@
 """Thresholds for the candidates, set on samples that had no part in choosing them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +20,10 @@ from npgene.certify.threshold import (
     OutOfFold,
     set_threshold,
 )
+from npgene.cohort.contrast import Contrast
 from npgene.panel.panel import Panels
 from npgene.rank.kinds import RankedKind
+from npgene.rank.signatures import Signature
 from npgene.rank.study import Study
 from npgene.rule.classifier import HOLDOUT_EVIDENCE
 from npgene.stats.order_statistics import min_sample_size
@@ -28,6 +32,12 @@ COLUMNS = (
     *("feature", "kind", "alpha", "rank", "recommended", "n_genes", "rule", "threshold"),
     *Errors._fields[:-1],
     *("classifier", "status", "no_call", "evidence"),
+    *("sensitivity", "sensitivity_bound", "specificity", "specificity_bound", "auc"),
+)
+_PREDICTIVE = ("ppv", "ppv_lower", "ppv_upper", "npv", "npv_lower", "npv_upper")
+_RULING_IN = (
+    *("rule_in_threshold", "rule_in_bound", "holdout_rule_in_error"),
+    *("indeterminate_protected", "indeterminate_other"),
 )
 BATCH_COUNTS = ("n_protected", "missed", "n_other", "flagged", "no_call")
 NO_BETTER = "not shown to beat guessing"
@@ -66,56 +76,82 @@ class Certificate:
 
 def certify(study: Study, candidates: list[Candidate]) -> list[Certificate]:
     """Certify the candidates of each α together: δ covers the chance that any of them breaks α."""
-    delta, n_holdout = study.settings.delta, study.samples.calibration.sizes[0]
-    held_out = cache(lambda feature: HeldOut.of(feature.model, study.modeller.calibration))
+    n_holdout, held_out = study.samples.calibration.sizes[0], _held_out(study)
     certificates = []
     for alpha in study.settings.alphas:
-        family = [candidate for candidate in candidates if candidate.alpha == alpha]
-        if not family:
-            continue
-        first = recommend(family, n_holdout, min_sample_size(alpha, delta))
-        rest = [each for each in family if each is not first]
-        best_first = [first, *sorted(rest, key=lambda each: (each.error, each.rank))]
-        sizes = [held_out(each.feature).calibration_size for each in best_first]
-        shares = dict(zip(best_first, share_out(sizes, alpha, delta), strict=True))
-        together = sum(share > 0 for share in shares.values())
-        for candidate in (first, *rest):
-            feature, held, calibrated = candidate.feature, held_out(candidate.feature), None
-            if shares[candidate]:
-                level = Level(alpha, delta, shares[candidate], together)
-                calibrated = set_threshold(feature.model, _naming(feature), level, held)
-            certificates.append(Certificate(candidate, held, candidate is first, calibrated))
+        if family := [candidate for candidate in candidates if candidate.alpha == alpha]:
+            first = recommend(family, n_holdout, min_sample_size(alpha, study.settings.delta))
+            rest = [each for each in family if each is not first]
+            best_first = [first, *sorted(rest, key=lambda each: (each.error, each.rank))]
+            found = _together(study, best_first, held_out)
+            certificates += [replace(found[first], recommended=True), *map(found.__getitem__, rest)]
     return certificates
 
 
-def cross_validate(panel: Panels, candidates: list[Candidate]) -> list[Certificate]:
-    """Give the panel a threshold from its out-of-fold scores, with all of δ.
+def cross_validate(study: Study, candidates: list[Candidate]) -> list[Certificate]:
+    """Without a holdout. The panel's threshold is from its out-of-fold scores, with all of δ.
 
-    Other features were picked on all samples, and so have no scores that are out of fold.
+    Signatures that took nothing from the samples are certified together by them all. Other features
+    were picked on all samples, and so have no scores that are out of fold.
     """
-    study, delta = panel.study, panel.study.settings.delta
-    folds = OutOfFold(panel.out_of_fold, panel.beats_chance)
-    held_out = cache(lambda feature: HeldOut.of(feature.model, study.modeller.calibration, folds))
+    held_out, certificates = _held_out(study), []
     named = study.options.certify.named if study.options.certify else ()
-    certificates = []
     for alpha in study.settings.alphas:
         family = [candidate for candidate in candidates if candidate.alpha == alpha]
-        for candidate in sorted(family, key=lambda each: each.feature.kind is not panel):
-            feature, calibrated = candidate.feature, None
-            if feature.kind is panel:
-                held = held_out(feature)
-                if held.calibration_size >= min_sample_size(alpha, delta):
-                    level = Level(alpha, delta, delta, 1)
-                    calibrated = set_threshold(feature.model, _naming(feature), level, held)
-                certificates.append(Certificate(candidate, held, True, calibrated))
-            elif isinstance(feature.kind, RankedKind) and feature.name in map(
-                feature.kind.find, named
-            ):
-                certificates.append(Certificate(candidate, None, False, None))
+        ranked = [each for each in family if isinstance(each.feature.kind, RankedKind)]
+        judged = [each for each in family if each not in ranked]
+        judged.sort(key=lambda each: (not isinstance(each.feature.kind, Panels), each.rank))
+        found = _together(
+            study, [each for each in judged if not held_out(each.feature).folds], held_out
+        )
+        for each in judged:
+            own = found.get(each) or _together(study, [each], held_out)[each]
+            certificates.append(replace(own, recommended=each is judged[0]))
+        for each in ranked:
+            kind = each.feature.kind
+            if isinstance(kind, RankedKind) and each.feature.name in map(kind.find, named):
+                certificates.append(Certificate(each, None, False, None))
     return certificates
 
 
-def certified_table(certificates: list[Certificate]) -> pd.DataFrame:
+def _held_out(study: Study) -> Callable[[Feature], HeldOut]:
+    """Scores each feature's calibration samples, once."""
+
+    @cache
+    def held_out(feature: Feature) -> HeldOut:
+        kind, samples = feature.kind, study.modeller.calibration
+        held = HeldOut.of(feature.model, samples)
+        if study.contrast.crosses and isinstance(kind, Panels):
+            return replace(held, folds=OutOfFold(kind.out_of_fold, kind.beats_chance))
+        if study.contrast.crosses and isinstance(kind, Signature) and not kind.is_fixed:
+            return replace(held, folds=OutOfFold(feature.model.scores(samples).values[None], True))
+        return held
+
+    return held_out
+
+
+def _together(
+    study: Study, best_first: list[Candidate], held_out: Callable[[Feature], HeldOut]
+) -> dict[Candidate, Certificate]:
+    """Thresholds for candidates of one α that share δ. With `rule_in`, each needs both."""
+    if not best_first:
+        return {}
+    alpha, delta, rule_in = best_first[0].alpha, study.settings.delta, study.contrast.rule_in
+    held = [held_out(each.feature) for each in best_first]
+    shares = share_out([each.calibration_size for each in held], alpha, delta)
+    second = share_out([each.other_size for each in held], rule_in, delta) if rule_in else shares
+    together = sum(min(pair) > 0 for pair in zip(shares, second, strict=True))
+    found = {}
+    for candidate, own, share, second_share in zip(best_first, held, shares, second, strict=True):
+        calibrated, feature = None, candidate.feature
+        if share and second_share:
+            level = Level(alpha, study.whole_delta, share, together, rule_in, second_share)
+            calibrated = set_threshold(feature.model, _naming(feature), level, own)
+        found[candidate] = Certificate(candidate, own, False, calibrated)
+    return found
+
+
+def certified_table(certificates: list[Certificate], contrast: Contrast) -> pd.DataFrame:
     rows = []
     for each in certificates:
         feature = each.candidate.feature
@@ -129,13 +165,32 @@ def certified_table(certificates: list[Certificate]) -> pd.DataFrame:
             "classifier": each.file,
             "status": each.status,
         }
-        if each.calibrated:
-            classifier = each.calibrated.classifier
-            row |= {"rule": classifier.rule, "threshold": classifier.threshold}
-            row["evidence"] = classifier.evidence
-            row |= each.calibrated.errors._asdict()
-        rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS)
+        rows.append(row | _figures(each.calibrated) if each.calibrated else row)
+    optional = (_PREDICTIVE if contrast.prevalence else ()) + (
+        _RULING_IN if contrast.rule_in else ()
+    )
+    return pd.DataFrame(rows, columns=[*COLUMNS, *optional])
+
+
+def _figures(calibrated: Calibrated) -> dict[str, Any]:
+    rule, accuracy = calibrated.classifier, calibrated.accuracy
+    figures: dict[str, Any] = calibrated.errors._asdict() | {
+        "rule": rule.rule,
+        "threshold": rule.threshold,
+        "evidence": rule.evidence,
+        "sensitivity": accuracy.sensitivity.value,
+        "sensitivity_bound": accuracy.sensitivity.lower,
+        "specificity": accuracy.specificity.value,
+        "specificity_bound": accuracy.specificity.lower,
+        "auc": calibrated.auc,
+    }
+    if rule.classes.prevalence:
+        ppv, npv = accuracy.predictive_values(rule.classes.prevalence)
+        figures |= zip(_PREDICTIVE, (*ppv, *npv), strict=True)
+    if rule.rule_in:
+        second = rule.rule_in.threshold, accuracy.misnamed.upper, accuracy.misnamed.value
+        figures |= zip(_RULING_IN, (*second, *accuracy.indeterminate), strict=True)
+    return figures
 
 
 def errors_by_batch(certificates: list[Certificate]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from npgene.arrays import Floats, Ints
-from npgene.rank.kinds import Kind
+from npgene.rank.kind import Kind
 from npgene.rank.options import CertifyOptions
 from npgene.rank.settings import EXPECTED
 from npgene.rule.model import Model
@@ -33,7 +33,8 @@ class Feature:
         study = self.kind.study
         function = self.kind.fit(self.scorer, self.values(), study.ranking.units.other)
         lowest_other = self.kind.lowest_other(self.scorer, self.rows, function)
-        return study.modeller.model(self.rows, function, lowest_other, self.kind.lasting_gap())
+        lasting, covariates = self.kind.lasting_gap(), self.kind.covariates
+        return study.modeller.model(self.rows, function, lowest_other, lasting, covariates)
 
     @cached_property
     def called(self) -> float:
@@ -72,14 +73,17 @@ def candidates_in(tables: dict[Kind, pd.DataFrame], options: CertifyOptions) -> 
 def recommend(family: list[Candidate], n_holdout: int, needed: int) -> Candidate:
     """Of one α, the lowest error expected on new samples; fewer genes win a near tie.
 
+    Where there are covariates, it is the panel that holds them.
+
     Only ranking samples are seen. They also tell whether missing values would leave a feature the
     `needed` protected samples in a holdout of this many.
     """
 
-    def fitness(candidate: Candidate) -> tuple[bool, bool]:
+    def fitness(candidate: Candidate) -> tuple[bool, bool, bool]:
         share = candidate.feature.called
         at_least = n_holdout * share - 2 * np.sqrt(n_holdout * share * (1 - share))
-        return at_least >= needed, candidate.feature.exportable
+        feature = candidate.feature
+        return at_least >= needed, feature.exportable, feature.kind.covariates is not None
 
     def simplicity(candidate: Candidate) -> tuple[int, bool, float, int]:
         feature = candidate.feature

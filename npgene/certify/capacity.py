@@ -61,6 +61,13 @@ def check_holdout(study: Study) -> None:
             f"{classes.protected!r} samples in it, and it has {n_protected}. {mend} the holdout, "
             "or leave `holdout` out to rank without certifying."
         )
+    rule_in = study.contrast.rule_in
+    if rule_in and n_other < (needed := min_sample_size(rule_in, settings.delta)):
+        reach = round_up(smallest_alpha(n_other, settings.delta))
+        raise InputError(
+            f"`rule_in: {rule_in:g}` needs {needed} {classes.other!r} samples to set its "
+            f"threshold, and there are {n_other}. They reach `rule_in: {reach:g}`."
+        )
     if not n_other:
         raise InputError(
             f"The holdout has no {classes.other!r} sample to measure the type II error on. "
@@ -92,14 +99,15 @@ def check_named(study: Study, kinds: Sequence[Any]) -> None:
             f"`certify` names {listing(unknown)}, which is no gene or gene set here. The genes are "
             f"named like {listing(study.cohort.genes[:2])}."
         )
-    if study.contrast.crosses and not study.options.panel:
+    if study.contrast.crosses and not (study.options.panel or study.options.signatures):
         needed = study.settings.needed_to_certify(max(study.settings.alphas))
         raise InputError(
             "Without a holdout only the panel gets a rule, and `panel` is false. Turn it on, or "
             f"use `holdout: auto` with at least {needed} {study.samples.classes.protected!r} "
             "samples. To test one gene, give `panel: {include: [GENE], size: 1}`."
         )
-    if study.contrast.holdout and not (options.named or options.top or study.options.panel):
+    features = options.named or options.top or study.options.panel or study.options.signatures
+    if study.contrast.holdout and not features:
         raise InputError(
             "With `top: 0` and no panel there is nothing to certify. Name features under `certify`."
         )

@@ -128,9 +128,12 @@ class NewSite:
             genes=genes,
             symbols=symbols,
             score=old.score if self.measured.all() else reweighted(old, self.measured).score,
+            covariates=old.covariates,
             lowest_other=old.lowest_other if self.measured.all() else None,
             sites=[Site([], preparation.scale, preparation.zeros_missing, alignment, reference)],
             distribution=old.distribution.at(self.measured) if old.distribution else None,
-            input=msgspec.structs.replace(preparation, where=where, names=names),
+            input=msgspec.structs.replace(
+                preparation, where=where, names=names, covariates=old.input.covariates
+            ),
             training=old.training,
         )

@@ -15,9 +15,9 @@ from npgene.cohort.independence import check_copies, check_independent
 from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, SECOND_SPECIMEN, Assignment, assign
+from npgene.cohort.roles import ALIGNS, HOLDOUT, SECOND_SPECIMEN, Assignment, assign
 from npgene.errors import InputError, listing
-from npgene.rule.alignment import Alignment, check_enough_to_align
+from npgene.rule.alignment import FEWEST_TO_ALIGN, Alignment, check_enough_to_align
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
 from npgene.rule.preparation import Specimens
@@ -42,10 +42,14 @@ def with_new_threshold(
     left_out = int(trained.sum())
     if left_out:
         samples = assign(cohort, contrast, held=~trained)
-    units = samples.specimens(HOLDOUT)
+    if level.rule_in:
+        samples = samples.sparing_to_align(np.ones(len(cohort.samples), bool), FEWEST_TO_ALIGN)
+    units = samples.specimens(HOLDOUT, ALIGNS)
+    roles = samples.table["role"].to_numpy()[units.first_rows]
+    aligning = roles == ALIGNS if level.rule_in else units.other
     _check_size(old, level, units.sizes[0], left_out)
-    check_enough_to_align(units.sizes[1])
-    matrix = Prepared(normaliser.fitted_to(units.rows[units.other[units.unit]]), units)
+    check_enough_to_align(int(aligning.sum()))
+    matrix = Prepared(normaliser.fitted_to(units.rows[aligning[units.unit]]), units)
     check_copies(matrix)
 
     site = NewSite(old, given, matrix, contrast, samples, labelling)
@@ -56,21 +60,30 @@ def with_new_threshold(
     alignment = Alignment.identity(values.shape[1])
     if old.distribution:
         distribution = old.distribution.at(site.measured)
-        failed = replace(site, matrix=matrix.some(np.flatnonzero(units.other))).failed
+        failed = replace(site, matrix=matrix.some(np.flatnonzero(aligning))).failed
         centres, sds = (
             distribution.means(distribution.mix(0)),
             distribution.sds(distribution.mix(0)),
         )
-        alignment = Alignment.matching(centres, sds, values[units.other][~failed], prior=0)
+        alignment = Alignment.matching(centres, sds, values[aligning][~failed], prior=0)
     model = site.described_anew(alignment)
-    check_direction(model.score.score(alignment.aligned(values)), np.where(units.other, 1.0, -1.0))
+    check_direction(
+        model.total(alignment.aligned(values), matrix)[0], np.where(units.other, 1.0, -1.0)
+    )
     if model.distribution:
         check_correlations(
             model.distribution, model.distribution.mix(1 - units.other.mean()), values
         )
 
-    held = HeldOut.of(model, Specimens(model.input, given, units, None))
+    held = HeldOut.of(model, Specimens(model.input, given, samples.calibration, None))
     _check_size(old, level, held.calibration_size, left_out)
+    if level.rule_in and held.other_size < (
+        needed := min_sample_size(level.rule_in, level.own_delta)
+    ):
+        raise InputError(
+            f"Its threshold for ruling in needs {needed} {old.classes.other!r} samples that get a "
+            f"call, beside those that align the genes, and there are {held.other_size}."
+        )
     naming = Naming(old.feature, old.kind, old.scorer, samples.classes)
     return set_threshold(model, naming, level, held), cautions
 
@@ -110,8 +123,8 @@ def _trained(
 
 
 def _check_size(old: Classifier, level: Level, n: int, left_out: int) -> None:
-    if n < (needed := min_sample_size(level.alpha, level.delta)):
-        reach = round_up(smallest_alpha(n, level.delta))
+    if n < (needed := min_sample_size(level.alpha, level.own_delta)):
+        reach = round_up(smallest_alpha(n, level.own_delta))
         raise InputError(
             f"Calibrating at alpha = {level.alpha:g} needs {needed} {old.classes.protected!r} "
             f"samples that get a call, and there are {n}"
@@ -146,5 +159,9 @@ def _contrast(old: Classifier, cohort: Cohort, labelling: Labelling) -> Contrast
         others,
         names=names,
         where=where,
+        follow_up=old.input.follow_up if labelling.column is None else None,
+        positive=old.classes.positive,
+        prevalence=old.classes.prevalence,
+        rule_in=old.rule_in.alpha if old.rule_in else None,
         subject=labelling.known_subject(cohort.samples, old.input),
     )

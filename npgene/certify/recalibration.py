@@ -62,6 +62,7 @@ def recalibrate(
 ) -> Recalibrated:
     """For the site of this cohort, which is as its files have it."""
     usual = rule.steps[0].input
+    cohort = usual.labelled(cohort)
     cohort = replace(cohort, reading=replace(cohort.reading, scale=options.scale or usual.scale))
     check_scale(cohort)
     if cohort.reading.scale == "counts":
@@ -71,11 +72,16 @@ def recalibrate(
     shares = None if stated is None else stated_shares(rule, stated)
 
     delta = float(options.delta or rule.delta) / len(rule.steps)
-    level = Level(float(options.alpha or rule.alpha), delta, delta, 1)
-    needed = min_sample_size(level.alpha, level.delta)
+    rule_in = rule.steps[0].rule_in and rule.steps[0].rule_in.alpha
+    each = delta / 2 if rule_in else delta  # of its thresholds
+    level = Level(float(options.alpha or rule.alpha), delta, each, 1, rule_in, each)
+    needed, others_needed = min_sample_size(level.alpha, each), FEWEST_TO_ALIGN
+    if rule_in:  # a quarter of the other class aligns the genes
+        setting = min_sample_size(rule_in, each)
+        others_needed = setting + max(setting // 3, FEWEST_TO_ALIGN)
     truth, tissues = rule.true_classes(cohort, labelling)
     labelled = _labelled_subjects(rule, cohort, labelling, truth)
-    enough = labelled[:-1].min() >= needed and labelled[-1] >= FEWEST_TO_ALIGN
+    enough = labelled[:-1].min() >= needed and labelled[-1] >= others_needed
     # Only a new threshold can give another α or δ.
     if enough or level.alpha != rule.alpha or options.delta not in (None, rule.delta):
         if not labelled.any():
@@ -109,7 +115,7 @@ def recalibrate(
     evidence = (
         f"Evidence: alignment, by {how}. The threshold is the old one, so the errors here are "
         f"estimates. An exact threshold needs {needed} labelled samples of "
-        f"{' and of '.join(protected)}, and {FEWEST_TO_ALIGN} of {last}."
+        f"{' and of '.join(protected)}, and {others_needed} of {last}."
     )
     return Recalibrated(rule.with_steps(steps), lines, [evidence])
 
@@ -151,6 +157,7 @@ def _new_site(old: Classifier, given: Cohort, matrix: Prepared, labelling: Label
         old.classes.protected,
         where=labelling.filters(given.samples, old.input),
         subject=labelling.subject_in(given.samples, old.input),
+        follow_up=old.input.follow_up if labelling.column is None else None,
     )
     samples = Assignment.of_units(matrix.units, len(given.samples), old.classes)
     return NewSite(old, given, matrix, contrast, samples, labelling)
@@ -185,12 +192,14 @@ def _aligned(
         shares, mix = np.array([share, 1 - share]), distribution.mix(share)
     own = names.index(old.classes.protected)
     signs = np.select([classes == own, classes > own], [-1.0, 1.0], 0)
-    check_direction(old.score.score(alignment.aligned(site.values)), signs, site.levels)
+    check_direction(old.total(alignment.aligned(site.values), site.matrix)[0], signs, site.levels)
     check_correlations(distribution, mix, site.values)
 
     model = site.described_as_before(alignment)
     naming = Naming(old.feature, old.kind, old.scorer, old.classes)
-    changes = msgspec.structs.asdict(model) | {"rule": in_words(model, naming, old.threshold)[0]}
+    changes = msgspec.structs.asdict(model) | {
+        "rule": in_words(model, naming, old.threshold, old.rule_in)[0]
+    }
     made_up = ", ".join(f"{share:.0%} {name}" for share, name in zip(shares, names, strict=True))
     how = f"{len(classes):,} samples taken to be {made_up}"
     return msgspec.structs.replace(old, **changes, evidence=ALIGNMENT_EVIDENCE), how
@@ -198,14 +207,21 @@ def _aligned(
 
 def _errors_in_words(step: Calibrated) -> list[str]:
     new, errors = step.classifier, step.errors
+    classes, accuracy = new.classes.in_sentences(new.input.column), step.accuracy
     lines = [
         new.rule,
         f"Evidence: holdout. The threshold is new, from {new.calibration_size} labelled samples.",
-        f"{new.classes.protected} missed: at most {errors.type1_bound:.1%}, with "
+        f"Sensitivity {accuracy.sensitivity.value:.1%}, specificity "
+        f"{accuracy.specificity.value:.1%}, AUC {step.auc:.2f}",
+        f"{classes.protected} missed: at most {errors.type1_bound:.1%}, with "
         f"{100 - 100 * new.delta:g}% confidence",
-        f"{new.classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate from "
+        f"{classes.other} flagged: about {errors.holdout_type2_error:.1%}, an estimate from "
         "the samples that aligned the genes",
     ]
+    if new.rule_in:
+        lines.append(
+            f"{classes.other} called {classes.protected}: at most {accuracy.misnamed.upper:.1%}"
+        )
     if errors.no_call:
         lines.append(f"No call: {errors.no_call:.1%} of the samples, which are in neither error")
     if not new.beats_guessing:

@@ -10,14 +10,14 @@ import numpy as np
 from npgene.arrays import Bools, Floats
 from npgene.cohort.contrast import Classes
 from npgene.cohort.units import Units
-from npgene.rule.classifier import CROSS_EVIDENCE, HOLDOUT_EVIDENCE, Classifier, calls_other
+from npgene.rule.classifier import CROSS_EVIDENCE, HOLDOUT_EVIDENCE, Classifier, RuleIn, calls_other
 from npgene.rule.model import Model
 from npgene.rule.preparation import Specimens
 from npgene.scorers.functions import ScoreFunction
 from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule
+from npgene.stats.accuracy import Accuracy, Estimate, auc_of
 from npgene.stats.order_statistics import (
     allowed_misses,
-    error_lower_bound,
     error_upper_bound,
     rank_threshold,
 )
@@ -39,6 +39,8 @@ class Level(NamedTuple):
     delta: float
     own_delta: float  # its part of δ
     together: int  # how many rules share δ
+    rule_in: float | None = None  # the α of a second threshold, for the other class
+    rule_in_delta: float = 0
 
 
 class OutOfFold(NamedTuple):
@@ -58,10 +60,10 @@ class HeldOut:
     folds: OutOfFold | None  # None for a holdout
 
     @classmethod
-    def of(cls, model: Model, samples: Specimens, folds: OutOfFold | None = None) -> HeldOut:
+    def of(cls, model: Model, samples: Specimens) -> HeldOut:
         scores = model.scores(samples).values
         called = ~np.isnan(scores)
-        return cls(samples.units, called, scores[called], folds)
+        return cls(samples.units, called, scores[called], None)
 
     @property
     def evidence(self) -> Literal["holdout", "cross-validation"]:
@@ -85,6 +87,11 @@ class HeldOut:
         """Its protected samples, if it has others to measure the type II error on."""
         return int((~self.other).sum()) if self.other.any() else 0
 
+    @property
+    def other_size(self) -> int:
+        """A subject counts once."""
+        return len(np.unique(self.units.subjects[self.called][self.other]))
+
 
 class Errors(NamedTuple):
     """Named as in the certified table."""
@@ -106,6 +113,8 @@ class Errors(NamedTuple):
 class Calibrated:
     classifier: Classifier
     errors: Errors
+    accuracy: Accuracy
+    auc: float
     intervals: list[Interval] | None  # of a single gene's aligned values that are called protected
 
 
@@ -124,17 +133,20 @@ def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> 
     if model.lowest_other is not None and model.lowest_other > threshold:
         threshold = (threshold + model.lowest_other) / 2
 
-    flagged = float(np.mean(~calls_other(others, threshold)))
-    m = len(np.unique(held.units.subjects[held.called][held.other]))  # a subject counts once
-    errors = Errors(
-        type1_bound=bound,
-        holdout_type1_error=float(calls_other(protected, threshold).mean()),
-        holdout_type2_error=flagged,
-        holdout_type2_lower=_tidy(error_lower_bound(round(flagged * m, 9), m, delta)),
-        holdout_type2_upper=_tidy(error_upper_bound(round(flagged * m, 9), m, delta)),
-        no_call=float(np.mean(~held.called)),
-    )
-    words, intervals = in_words(model, naming, threshold)
+    m = held.other_size
+    missed = Estimate.of(calls_other(protected, threshold).mean(), n, delta)._replace(upper=bound)
+    flagged = Estimate.of(np.mean(~calls_other(others, threshold)), m, delta)
+    errors = Errors(bound, missed.value, *flagged, no_call=float(np.mean(~held.called)))
+    found, misnamed, rule_in = missed.rest, flagged, None
+    if level.rule_in:
+        rule_in, most = _rule_in(level.rule_in, level.rule_in_delta, held, threshold)
+        found, misnamed = (
+            Estimate.of(np.mean(~calls_other(scores, rule_in.threshold)), size, rule_in.own_delta)
+            for scores, size in ((protected, n), (others, m))
+        )
+        misnamed = misnamed._replace(upper=most)
+    accuracy = Accuracy(found, missed, flagged.rest, misnamed, naming.classes.protected_is_positive)
+    words, intervals = in_words(model, naming, threshold, rule_in)
     classifier = Classifier(
         rule=words,
         feature=naming.feature,
@@ -148,10 +160,32 @@ def set_threshold(model: Model, naming: Naming, level: Level, held: HeldOut) -> 
         own_delta=level.own_delta,
         certified_together=level.together,
         calibration_size=n,
+        rule_in=rule_in,
         beats_guessing=errors.beat_guessing,
         **msgspec.structs.asdict(model),
     )
-    return Calibrated(classifier, errors, intervals)
+    return Calibrated(classifier, errors, accuracy, auc_of(held.scores, held.other), intervals)
+
+
+def _rule_in(alpha: float, delta: float, held: HeldOut, first: float) -> tuple[RuleIn, float]:
+    """The same threshold with the classes exchanged, and the bound on its error.
+
+    It lies just under its order statistic, since here a tie must go to the other class. If it would
+    pass the `first` threshold, that one serves both.
+    """
+    m, mirrored = held.other_size, -held.by_class[1]
+    if held.evidence == HOLDOUT_EVIDENCE:
+        errors = m - rank_threshold(m, alpha, delta)
+        threshold = math.nextafter(-_below(errors, mirrored), -math.inf)
+        bound = min(_tidy(error_upper_bound(errors, m, delta)), alpha)
+    else:
+        lowest = (
+            0 if held.folds and not held.folds.beats_chance else allowed_misses(m, alpha, delta)
+        )
+        own = -held.own_scores[None, held.other]
+        threshold = -_rounded_up(max(_below(lowest, mirrored), _below(lowest, own)) + 1e-9)
+        bound = alpha
+    return RuleIn(min(threshold, first), alpha, delta, m), bound
 
 
 def _cross_validated(held: HeldOut, misses: float) -> float:
@@ -183,17 +217,35 @@ def _tidy(bound: Floats) -> float:
     return round(float(bound), 12)
 
 
-def in_words(model: Model, naming: Naming, threshold: float) -> tuple[str, list[Interval] | None]:
+def in_words(
+    model: Model, naming: Naming, threshold: float, rule_in: RuleIn | None
+) -> tuple[str, list[Interval] | None]:
+    """The rule and, for a single gene, the aligned values that it does not clear."""
+    classes = naming.classes.in_sentences(model.input.column)
+    words, intervals = _at_or_under(model, naming.scorer, classes.protected, threshold)
+    if rule_in and rule_in.threshold < threshold:
+        certain = _at_or_under(model, naming.scorer, classes.protected, rule_in.threshold)[0]
+        if intervals is None:
+            return f"{certain}; indeterminate up to {words.rpartition(' ≤ ')[2]}", None
+        words = (
+            f"{certain}; else {_at_or_under(model, naming.scorer, 'indeterminate', threshold)[0]}"
+        )
+    return words, intervals
+
+
+def _at_or_under(
+    model: Model, scorer: str, call: str, threshold: float
+) -> tuple[str, list[Interval] | None]:
     """A single gene's rule is put in the values of each of its sites."""
-    names, protected = model.symbols or model.genes, naming.classes.protected
-    if len(names) > 1 or not isinstance(model.score, ScoreFunction):
-        return score_rule(protected, names, naming.scorer, threshold), None
+    names, covariates = model.symbols or model.genes, model.input.covariates
+    if len(names) > 1 or covariates or not isinstance(model.score, ScoreFunction):
+        return score_rule(call, names, covariates, scorer, threshold), None
     aligned = protected_intervals(model.score, threshold)
     words: list[str] = []
     for site in model.sites:
         offset, gain = float(site.alignment.offset[0]), float(site.alignment.gain[0])
         intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
-        own = gene_rule(protected, names[0], intervals, model.input.at(site).unit)
-        own = own.removeprefix(f"{protected} when ") if words else own
+        own = gene_rule(call, names[0], intervals, model.input.at(site).unit)
+        own = own.removeprefix(f"{call} when ") if words else own
         words.append(f"{own} at {site.name}" if len(model.sites) > 1 else own)
     return "; ".join(words), aligned

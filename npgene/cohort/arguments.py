@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
+import pandas as pd
+
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.independence import INDEPENDENT
 from npgene.cohort.labels import has_column, one_or_more
@@ -54,6 +56,9 @@ class SampleColumns:
         each: bool = False,
         priority: Any = None,
         names: Mapping[str, str] | None = None,
+        positive: str = "protected",
+        prevalence: float | None = None,
+        rule_in: float | None = None,
     ) -> Contrast:
         if self.labels is None:
             raise InputError("y must give each sample's label.")
@@ -69,7 +74,25 @@ class SampleColumns:
             sites=[self.site] if self.site else [],
             batch=self.batch,
             holdout=self.holdout,
+            positive=positive,
+            prevalence=prevalence,
+            rule_in=rule_in,
         )
+
+    def covariates(self, given: Any) -> tuple[str, ...]:
+        """Add a DataFrame's columns, or those of `obs` that are named, and return their names."""
+        if isinstance(given, pd.Series):
+            given = given.to_frame()
+        if not isinstance(given, pd.DataFrame):
+            names = () if given is None else one_or_more(given)
+            if not all(isinstance(name, str) for name in names):
+                raise InputError("`covariates` must be a DataFrame, or name columns of `X.obs`.")
+            return tuple(self._add(name, name) for name in names)
+        for name, column in given.items():
+            if str(name) in self.values:
+                raise InputError(f"The covariate {str(name)!r} has the name of another argument.")
+            self.values[str(name)] = column
+        return tuple(map(str, given))
 
     def _add(self, name: str, given: Any) -> str:
         """A column of `obs` keeps its own name."""

@@ -1,10 +1,12 @@
 """What a contrast compares, as its user states it, and the two classes that this gives."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from npgene.arrays import Bools
+from npgene.cohort.follow_up import FollowUp
 from npgene.cohort.labels import Labels
 from npgene.errors import InputError, listing
 from npgene.stats.order_statistics import check_probability
@@ -44,6 +46,10 @@ class Contrast:
     batch: str | None = None
     without_site: str | None = None  # the name of one that is left out, with its subjects
     holdout: Holdout | None = None
+    follow_up: FollowUp | None = None  # which then gives `column`
+    positive: str = "protected"  # the class that sensitivity and prevalence are of
+    prevalence: float | None = None
+    rule_in: float | None = None  # the most of the other class that may be called protected
 
     def __post_init__(self) -> None:
         if [self.protected is not None, bool(self.each), bool(self.priority)].count(True) != 1:
@@ -51,6 +57,13 @@ class Contrast:
         if self.protected is None and (self.other is not None or self.names):
             key = "names" if self.other is None else "other"
             raise InputError(f"`{key}` needs `protected`. To leave labels out, use `where`.")
+        if self.positive not in ("protected", "other"):
+            raise InputError(f"`positive` must be 'protected' or 'other', not {self.positive!r}.")
+        for key, value in (("prevalence", self.prevalence), ("rule_in", self.rule_in)):
+            if value is not None:
+                check_probability(key, value, 0.05)
+                if self.protected is None:
+                    raise InputError(f"`{key}` needs `protected`, and so two classes.")
         if not isinstance(self.names, Mapping) or not all(
             key in ("protected", "other") and isinstance(name, str) and name
             for key, name in self.names.items()
@@ -95,7 +108,9 @@ class Contrast:
         if name == names.get("other") or name in others:
             raise InputError(f"Both classes would be called {name!r}. Change `names`.")
         labels = () if protected == [name] or "protected" in bounds else tuple(protected)
-        return Classes(name, tuple(others), labels, names.get("other", ""), bounds)
+        prevalence = None if self.prevalence is None else float(self.prevalence)
+        other_name = names.get("other", "")
+        return Classes(name, tuple(others), labels, other_name, bounds, self.positive, prevalence)
 
 
 @dataclass(frozen=True)
@@ -107,6 +122,22 @@ class Classes:
     protected_labels: tuple[str, ...] = ()  # unless the name is its one label
     other_name: str = ""
     bounds: dict[str, dict[str, float]] = field(default_factory=dict)  # that gave either's labels
+    positive: str = "protected"  # or "other"
+    prevalence: float | None = None  # of the positive class, where the rule will be used
+
+    @property
+    def protected_is_positive(self) -> bool:
+        return self.positive == "protected"
+
+    def in_sentences(self, column: str) -> Classes:
+        """With names that can follow a count: "grade 3" for the label 3."""
+
+        def spoken(name: str) -> str:
+            numeric = re.fullmatch(r"(not )?(-?[\d.]+( or -?[\d.]+)*)", name)
+            noun = "class" if column == "y" else column
+            return f"{numeric[1] or ''}{noun} {numeric[2]}" if numeric else name
+
+        return replace(self, protected=spoken(self.protected), other_name=spoken(self.other))
 
     @property
     def other(self) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Bools
+from npgene.arrays import Bools, Floats
 from npgene.errors import InputError, listing
 
 DISAGREE = "rows disagree: "  # begins a cell that merges unlike rows of a sheet
@@ -71,6 +71,15 @@ def column_of(samples: pd.DataFrame, name: str) -> pd.Series:
 def is_blank(column: pd.Series) -> Bools:
     codes, distinct = pd.factorize(column)
     return np.array([bool(_BLANK.fullmatch(_fold(text))) for text in distinct], bool)[codes]
+
+
+def numbers_in(column: pd.Series, what: str) -> Floats:
+    """With NaN where it is blank. `what` names it in a message."""
+    blank = is_blank(column)
+    numbers = pd.to_numeric(column.str.strip().where(~blank), errors="coerce").to_numpy(float)
+    if (bad := ~blank & ~np.isfinite(numbers)).any():
+        raise InputError(f"{what} must be a number, and is {listing(column[bad].unique(), 3)}.")
+    return numbers
 
 
 class Labels:

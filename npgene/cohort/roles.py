@@ -1,7 +1,7 @@
 """Each sample's role in a contrast: ranking, holdout, or why it is left out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from npgene.arrays import Bools, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Classes, Contrast
+from npgene.cohort.follow_up import CENSORED
 from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.scales import scale_of
 from npgene.cohort.subjects import subjects_of
@@ -24,6 +25,8 @@ ONE_CLASS, NO_BATCH = "its batch has one class", "no batch"
 UNRANKABLE = ONE_CLASS, NO_BATCH
 JOINER = " / "  # between a cohort, a site and a batch in one name
 NEITHER = "in neither class"
+TOO_EARLY = "censored before the horizon"
+ALIGNS = "aligns its site"
 SECOND_SPECIMEN = "another specimen of its subject is in the holdout"
 
 # From the samples that may be held out, and the share of the protected class that can be ranked
@@ -84,6 +87,22 @@ class Assignment:
         other, subjects = table["other"].to_numpy(), table["subject"].to_numpy()
         return Units.of(rows, other, subjects, batches, tissues)
 
+    def sparing_to_align(self, rows: Bools, fewest: int) -> Assignment:
+        """Where the other class sets a threshold too, a quarter of it in these rows sets none.
+
+        Those samples, and at least `fewest` at each site, are left to align the site.
+        """
+        table = self.table
+        offered = table["calibrates"] & table["other"] & rows
+        spared = []
+        for _, subjects in table["subject"][offered].groupby(table["site"]):
+            distinct = subjects.unique()
+            count = min(max(len(distinct) // 4, fewest), len(distinct))
+            spared += distinct[np.linspace(0, len(distinct) - 1, count).astype(int)].tolist()
+        aligns = offered & table["subject"].isin(spared)
+        table = table.assign(role=table["role"].mask(aligns, ALIGNS))
+        return replace(self, table=table.assign(calibrates=table["calibrates"] & ~aligns))
+
     def by_batch(self) -> pd.DataFrame:
         """The samples of each class, by batch and role, for the batches that either is in."""
         table = self.table[self.table["role"].isin([RANKING, HOLDOUT, ONE_CLASS])]
@@ -110,6 +129,8 @@ def assign(
         roles[which & (roles == RANKING)] = why
 
     leave_out(~is_protected & ~is_other & labels.blank, "no label")
+    if contrast.follow_up:
+        leave_out(labels.among([CENSORED]) & rows_where(cohort.samples, contrast.where), TOO_EARLY)
     leave_out(~is_protected & ~is_other, NEITHER)
     for why, which in unusable(cohort, contrast).items():
         leave_out(which, why)
@@ -153,8 +174,9 @@ def assign(
     numbers = pd.factorize(sites)[0]  # a rule calls what one site measured
     tissues = tissues * (numbers.max() + 1) + numbers
     calibrates = pd.Index(roles).isin([RANKING, *UNRANKABLE] if contrast.crosses else [HOLDOUT])
-    further = _further_specimens(np.flatnonzero(calibrates & is_protected), subjects, tissues, seed)
-    calibrates[further] = False
+    for members in (is_protected, is_other) if contrast.rule_in else (is_protected,):
+        further = _further_specimens(np.flatnonzero(calibrates & members), subjects, tissues, seed)
+        calibrates[further] = False
     roles[(roles == HOLDOUT) & ~calibrates] = SECOND_SPECIMEN
 
     columns = {"class": labels.values, "role": roles, "other": is_other, "subject": subjects}

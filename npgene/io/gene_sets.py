@@ -20,6 +20,7 @@ Row = tuple[int, list[str]]  # the line number, and the cells up to the last tha
 _SET_HEADING = re.compile(
     r"(gene|gs|go)?(set|pathway|term|signature|source|module|category|collection|gs)s?(name|id)?"
 )
+_WEIGHT = re.compile(r"weights?|coef(f|ficient)?s?|betas?|loadings?|mor|direction|sign")
 _GENE = re.compile(r"[\w.@-]{1,25}")
 _NOTHING = {"na", "nan", "null", "none", ".", "-"}
 # Turns a name into its pattern of capitals, small letters and digits: TP53 becomes AA99.
@@ -63,6 +64,24 @@ def _has_row_numbers(rows: list[list[str]]) -> bool:
     """Whether this is a table of two columns as R writes it, with a number before each row."""
     header, *body = rows
     return len(header) == 2 and bool(body) and all(len(r) == 3 and r[0].isdigit() for r in body)
+
+
+def read_weights(path: Path) -> list[tuple[str, str]]:
+    """A signature's genes and their weights as text: two columns, or those that a header names."""
+    rows, columns = _rows(path), (0, 1)
+    header = rows[0][1] if rows else []
+    if weights := [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(fold(heading))]:
+        genes = [i for i, heading in enumerate(header) if heads_genes(heading)]
+        shift = max(len(cells) for _, cells in rows) - len(header)  # R heads no column of names
+        rows, columns = rows[1:], (genes[0] + shift if genes else 0, weights[0] + shift)
+    elif any(len(cells) > 2 for _, cells in rows):
+        raise InputError(
+            f"{path} must have a gene and a weight on each line, or a `weight` column."
+        )
+    elif header and heads_genes(header[0]):
+        rows = rows[1:]
+    padded = (cells + [""] * max(columns) for _, cells in rows)
+    return [(cells[columns[0]], cells[columns[1]].replace(",", ".")) for cells in padded]
 
 
 def read_gene_list(path: Path) -> list[str]:
@@ -151,6 +170,11 @@ def _two_columns(path: Path, rows: list[Row]) -> list[Row]:
     genes = [i for i, heading in enumerate(header) if heads_genes(heading)]
     if len(sets) > 1 or len(genes) > 1:
         raise InputError(f"{path} has the columns {listing(header)}. Keep two, set and gene.")
+    if weights := [heading for heading in header if _WEIGHT.fullmatch(fold(heading))]:
+        raise InputError(
+            f"{path} has the column {weights[0]!r}, and a gene set's weights are fitted. To use "
+            "these, give each set under `signatures`. To have them fitted, remove the column."
+        )
     padded = ((number, cells + [""] * len(header)) for number, cells in rows)
     return [(number, [cells[sets[0]], cells[genes[0]]]) for number, cells in padded]
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
+from npgene.panel.baseline import Baseline, CovariateWeights
 from npgene.panel.distillation import ForwardSelection, fit_teacher, student_weights
 from npgene.panel.heterogeneity import heterogeneity, within
 from npgene.panel.plan import PanelPlan
-from npgene.panel.winsorising import Winsoriser
+from npgene.panel.winsorising import Winsoriser, column_means
 from npgene.stats import ties
 
 # Conventions for a stand-in. It has over this share of the member's gain, and over this correlation
@@ -28,6 +29,7 @@ class ShortlistValues(NamedTuple):
     adjusted: Floats | None  # samples × genes without their batches' differences, if there are any
     other: Bools
     sites: Ints
+    covariates: Floats  # samples × terms
 
     def columns(self, rows: Ints) -> Ints:
         return np.searchsorted(self.rows, rows)
@@ -57,14 +59,22 @@ class PanelFit:
             adjusted = data.adjusted.take(self._columns, axis=1)[training]
             self._Z_adjusted = Winsoriser.fit(adjusted, other).transform(adjusted)
 
-        sites = np.unique(data.sites[training], return_inverse=True)[1]
-        if sites.any():
+        self._covariate_means = column_means(data.covariates[training])
+        covariates: Floats = np.nan_to_num(data.covariates[training] - self._covariate_means)
+        labels: Floats = other - other.mean()
+        disagreement: Floats = np.zeros(len(shortlist))
+        if (sites := np.unique(data.sites[training], return_inverse=True)[1]).any():
             disagreement = heterogeneity(self._Z_adjusted, other, sites)
             self._Z, self._Z_adjusted = (within(Z, sites) for Z in (self._Z, self._Z_adjusted))
-            targets = fit_teacher(self._Z_adjusted, within(other[:, None], sites)[:, 0])
-            self._targets = targets._replace(penalties=targets.penalties + disagreement)
-        else:
-            self._targets = fit_teacher(self._Z_adjusted, other - other.mean())
+            labels, covariates = within(other[:, None], sites)[:, 0], within(covariates, sites)
+
+        # By the Frisch-Waugh theorem, genes that are fitted to what the covariates leave of the
+        # class, and of themselves, get the weights of a joint fit.
+        baseline = Baseline(covariates)
+        self._label_slopes, self._gene_slopes = baseline.slopes(labels), baseline.slopes(self._Z)
+        self._Z, self._Z_adjusted = (baseline.residuals(Z) for Z in (self._Z, self._Z_adjusted))
+        targets = fit_teacher(self._Z_adjusted, baseline.residuals(labels))
+        self._targets = targets._replace(penalties=targets.penalties + disagreement)
         included = np.searchsorted(shortlist, plan.include)
         self.student = ForwardSelection(self._Z_adjusted, self._targets, included)
 
@@ -91,6 +101,16 @@ class PanelFit:
         members = self.student.genes
         targets = self._targets
         return student_weights(self._Z[:, members], targets.scores, targets.penalties[members])
+
+    @property
+    def covariates(self) -> CovariateWeights:
+        """Their weights beside the members."""
+        through_genes = self._gene_slopes[:, self.student.genes] @ self.weights
+        return CovariateWeights(self._covariate_means, self._label_slopes - through_genes)
+
+    @property
+    def covariates_alone(self) -> CovariateWeights:
+        return CovariateWeights(self._covariate_means, self._label_slopes)
 
     def stand_ins(self) -> list[Ints]:
         """Per member, the rows of a few correlated genes that would gain much in its place."""

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,18 +13,19 @@ from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.sites import Sites
 from npgene.cohort.units import Units
 from npgene.errors import InputError, listing
+from npgene.panel.members import member_table
 from npgene.panel.plan import PanelPlan
 from npgene.panel.selection import Selection, select
 from npgene.panel.validation import as_if_aligned_without
 from npgene.parallel import one_blas_thread
-from npgene.rank.kinds import Kind
+from npgene.rank.kind import Kind
 from npgene.rank.modelling import Modeller
 from npgene.rank.options import CertifyOptions, PanelOptions
 from npgene.rank.settings import EXPECTED
 from npgene.rank.study import Study
+from npgene.rule.covariates import Covariates, terms_of
 from npgene.rule.labelling import Labelling
 from npgene.rule.model import Model
 from npgene.rule.preparation import Specimens
@@ -34,7 +35,6 @@ from npgene.scorers.functions import Clipped
 # Of a cross-validated rule's folds. With one, its threshold breaks α more often than δ allows;
 # `benchmarks.cross` measures that.
 REPEATS = 3
-_SITE_DIGITS = 8  # significant ones, of a site's weights and bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +47,36 @@ class PanelTables:
 
     @property
     def genes(self) -> list[Any]:
-        return self.members["gene"].drop_duplicates().tolist()
+        return self.first_site[~self._of_covariates]["gene"].tolist()
+
+    @property
+    def first_site(self) -> pd.DataFrame:
+        """Its rows of `members`, whose values are the aligned ones."""
+        members = self.members
+        return members[members["site"] == members["site"].iloc[0]] if "site" in members else members
 
     @property
     def function(self) -> Clipped:
-        """Of aligned values, which are those of the first site."""
-        first_site = self.members.drop_duplicates("gene")
-        weights, low, high, fill = first_site[["weight", "low", "high", "fill"]].to_numpy().T
-        return Clipped(weights, low, high, fill, self.most_missing)
+        """Of the genes."""
+        return _clipped(self.first_site[~self._of_covariates], self.most_missing)
+
+    @property
+    def covariate_function(self) -> Clipped:
+        return _clipped(self.first_site[self._of_covariates], 0)
+
+    @property
+    def _of_covariates(self) -> Bools:
+        rows = self.first_site
+        return (
+            (rows["kind"] == "covariate").to_numpy()
+            if "kind" in rows
+            else np.zeros(len(rows), bool)
+        )
+
+
+def _clipped(members: pd.DataFrame, most_missing: int) -> Clipped:
+    weights, low, high, fill = members[["weight", "low", "high", "fill"]].to_numpy(float).T
+    return Clipped(weights, low, high, fill, most_missing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +90,14 @@ class Panel(PanelTables):
     members
         A row per gene. The score is the sum of `weight` times the prepared value, brought within
         `low` and `high`, or `fill` where it is missing. With several sites there is a row per
-        `site` and gene, and its `offset` is taken from that value first.
+        `site` and gene, and its `offset` is taken from that value first. Covariates have rows too.
     curve
         A row per α and size, with the cross-validated `expected_type2_error`.
     """
 
     model: Model = field(repr=False)
 
-    def score(self, X: Any, site: Any = None) -> Floats:
+    def score(self, X: Any, site: Any = None, covariates: Any = None) -> Floats:
         """One value per row of X, higher for the other class. X is as it was for `select_panel`.
 
         As in `predict`, values on another scale are refused. A stray row, to which `predict` would
@@ -83,6 +105,7 @@ class Panel(PanelTables):
         a `site`, the one that fits best is taken.
         """
         usual, columns = self.model.input, SampleColumns.of_new_samples(X, site=site)
+        columns.covariates(covariates)
         cohort = new_cohort(usual, X, columns)
         sites = Labelling(site=columns.site).sites(cohort.samples, usual)
         specimens = Specimens(usual, cohort, Units.each(len(cohort.samples)), sites)
@@ -103,38 +126,50 @@ class Panels(Kind):
     name, section, plural = "panel", "panel", "panels"
 
     def __init__(
-        self, study: Study, panel: PanelTables, out_of_fold: Floats, beats_chance: bool
+        self,
+        study: Study,
+        panel: PanelTables,
+        out_of_fold: Floats,
+        covariates_alone: Floats,
+        beats_chance: bool,
     ) -> None:
         """`out_of_fold` is repeats × samples of scores, and empty if no threshold is to be set.
 
         It has the calibration samples of a cross-validated rule, and else the ranking samples.
+        `covariates_alone` is the same for their rival rule, always of the calibration samples.
         """
-        self.study, self.panel, self.out_of_fold = study, panel, out_of_fold
-        self.beats_chance = beats_chance
+        self.study, self.panel, self.beats_chance = study, panel, beats_chance
+        self.out_of_fold, self.covariates_alone = out_of_fold, covariates_alone
+        if study.covariates:
+            self.covariates = Covariates(study.covariates, panel.covariate_function)
 
     @classmethod
     def choose(cls, study: Study, options: PanelOptions, threads: int) -> Panels:
         settings = study.settings
         plan = plan_for(study.cohort, options, settings.max_missing)
+        plan = replace(plan, covariates=terms_of(study.covariates, study.cohort.samples)[0])
         repeats = REPEATS if study.contrast.crosses else 1
         with one_blas_thread():
             found = select(study.aligned, plan, settings.alphas, settings.seed, threads, repeats)
-        members = _at_each_site(_members(found, study.cohort), found.rows, study.sites)
         curve = size_curve(found, settings.alphas)
-        function = found.function
-        scores: Floats = np.empty((0, 0))
-        if study.contrast.holdout:
-            mean_score = function.score(function.fill[None])  # where a fold's is 0
-            validated = _validated(study)
-            scores = found.validation.scores(validated) + mean_score
-            if len(study.sites) > 1:
-                scores = as_if_aligned_without(scores, validated, study.sites.sizes)
-        tables = PanelTables(members, curve, function.most_missing)
-        return cls(study, tables, scores, found.beats_chance)
+        tables = PanelTables(member_table(found, study), curve, found.function.most_missing)
+        if not study.contrast.holdout:
+            return cls(study, tables, np.empty((0, 0)), np.empty((0, 0)), found.beats_chance)
+
+        validated = _validated(study)
+        scores, alone = found.validation.scores(validated, plan.covariates_of(validated.units))
+        for function in (found.function, found.covariates):  # a fold's mean score is 0
+            scores = scores + function.score(function.fill[None])
+        if len(study.sites) > 1:
+            scores = as_if_aligned_without(scores, validated, study.sites.sizes)
+        if study.contrast.holds_out:
+            held = plan.covariates_of(study.samples.calibration)
+            alone = found.covariates_alone.score(held)[None].round(9)
+        return cls(study, tables, scores, alone, found.beats_chance)
 
     def for_new_samples(self) -> Panel:
-        panel = self.panel
-        model = Modeller(self.study, by_rows=True).model(self.rows("panel"), panel.function)
+        panel, modeller = self.panel, Modeller(self.study, by_rows=True)
+        model = modeller.model(self.rows("panel"), panel.function, covariates=self.covariates)
         return Panel(panel.members, panel.curve, panel.most_missing, model)
 
     @property
@@ -165,13 +200,14 @@ class Panels(Kind):
             return 1
         matrix = _validated(self.study)
         fitted = self.panel.function.score(matrix.samples_by_genes(self.rows("panel")))
-        scores = pd.DataFrame({"fitted": fitted, "unseen": self.out_of_fold.mean(axis=0)})
+        unseen = self.out_of_fold.mean(axis=0)
+        if self.covariates:  # whose part of the gap lasts
+            unseen -= self.covariates.scores(matrix.cohort.samples, matrix.units.first_rows)[0]
+        scores = pd.DataFrame({"fitted": fitted, "unseen": unseen})
         gaps = scores[matrix.units.other].mean() - scores[~matrix.units.other].mean()
-        return (
-            round(float(np.clip(gaps["unseen"] / gaps["fitted"], 0, 1)), 3)
-            if gaps["fitted"] > 0
-            else 1
-        )
+        if not gaps["fitted"] > 0:
+            return 1
+        return round(float(np.clip(gaps["unseen"] / gaps["fitted"], 0, 1)), 3)
 
 
 def _validated(study: Study) -> Prepared:
@@ -189,6 +225,12 @@ def plan_for(cohort: Cohort, options: PanelOptions, max_missing: float) -> Panel
         if (rows < 0).all():
             rows_of(cohort, options.candidates, "`candidates`")
         candidates &= np.isin(np.arange(len(candidates)), rows)
+    for gene in options.exclude:
+        if not len(rows := np.array(cohort.finder.all_rows(gene), int)):
+            rows = rows_of(cohort, [gene], "`exclude`")
+        if np.isin(rows, include).any():
+            raise InputError(f"{gene!r} is under both `include` and `exclude`.")
+        candidates[rows] = False
     return PanelPlan(options.size, options.max_size, include, candidates, max_missing)
 
 
@@ -202,46 +244,6 @@ def size_curve(found: Selection, alphas: tuple[float, ...]) -> pd.DataFrame:
         "selected": np.tile(found.sizes == len(found.rows), len(alphas)),
     }
     return pd.DataFrame(curve)
-
-
-def _members(found: Selection, cohort: Cohort) -> pd.DataFrame:
-    function = found.function
-    members = {"gene": cohort.genes[found.rows]}
-    if cohort.symbols is not None:
-        members["symbol"] = cohort.symbols[found.rows]
-    members |= {
-        "weight": function.weights,
-        "low": function.low,
-        "high": function.high,
-        "fill": function.fill,
-        "direction": np.where(function.weights < 0, "higher", "lower"),
-        "importance": found.importance.round(3),
-        "chosen": found.chosen,
-        "stand_ins": [", ".join(cohort.labels(rows)) or None for rows in found.stand_ins],
-    }
-    return pd.DataFrame(members)
-
-
-def _at_each_site(members: pd.DataFrame, rows: Ints, sites: Sites) -> pd.DataFrame:
-    """The same score in each site's own values, so that one threshold serves them all."""
-    if sites.n_served == 1:
-        return members
-    tables: list[pd.DataFrame] = []
-    for names, offset, gain in zip(
-        sites.names[: sites.n_served], *sites.effects(rows), strict=False
-    ):
-        own = {name: offset + gain * members[name] for name in ("low", "high", "fill")}
-        own["weight"] = members["weight"] / gain
-        rounded = {name: _digits(values) for name, values in own.items()}
-        table = members.assign(**rounded) if tables else members.copy()  # the first is exact
-        table.insert(0, "site", ", ".join(names))
-        table.insert(list(table).index("fill") + 1, "offset", _digits(offset))
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)
-
-
-def _digits(values: Iterable[float]) -> list[float]:
-    return [float(f"{value:.{_SITE_DIGITS}g}") for value in values]
 
 
 def rows_of(cohort: Cohort, genes: Iterable[Any], who: str) -> Ints:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from npgene.arrays import Bools, Ints
+import numpy as np
+
+from npgene.arrays import Bools, Floats, Ints
+from npgene.cohort.units import Units
 from npgene.errors import InputError
 
 
@@ -18,6 +21,7 @@ class PanelPlan:
     include: Ints  # rows
     candidates: Bools  # per gene
     max_missing: float
+    covariates: Floats | None = None  # the cohort's rows × terms, with NaN where missing
 
     def __post_init__(self) -> None:
         if len(self.include) > self.largest:
@@ -29,6 +33,11 @@ class PanelPlan:
     def __str__(self) -> str:
         size = f"up to {self.max_size}" if self.size == "auto" else self.size
         return f"panel: {size} genes, of {self.candidates.sum():,} candidates"
+
+    def covariates_of(self, units: Units) -> Floats:
+        if self.covariates is None:
+            return np.empty((len(units.other), 0))
+        return self.covariates[units.first_rows]
 
     @property
     def largest(self) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from npgene.arrays import Floats, Ints
 from npgene.cohort.batches import Adjusted
 from npgene.cohort.prepared import Prepared
+from npgene.panel.baseline import CovariateWeights
 from npgene.panel.fitting import PanelFit, ShortlistValues
 from npgene.panel.plan import PanelPlan
 from npgene.panel.shortlist import shortlists
@@ -28,6 +29,8 @@ class Selection(NamedTuple):
 
     rows: Ints
     function: Clipped
+    covariates: Clipped  # of their terms, if there are any
+    covariates_alone: CovariateWeights
     importance: Floats  # per member, its share of what the members add
     chosen: Floats  # per member, the share of folds that chose it
     stand_ins: list[Ints]
@@ -60,7 +63,7 @@ def select(
     everyone = np.ones(len(other), bool)
     screened = shortlists(matrix, np.vstack([training, everyone]), plan, threads)
     *fold_shortlists, final_shortlist = screened
-    data = _read(np.unique(np.concatenate(screened)), raw, matrix if batched else None)
+    data = _read(np.unique(np.concatenate(screened)), raw, matrix if batched else None, plan)
 
     smallest = max(len(plan.include), 1)
     largest = min(max(plan.largest, plan.max_size), len(final_shortlist))
@@ -79,6 +82,8 @@ def select(
     return Selection(
         rows=rows,
         function=_score_function(final, data, order),
+        covariates=_covariate_function(final.covariates, data.covariates),
+        covariates_alone=final.covariates_alone,
         importance=contributions[order] / max(float(contributions.sum()), 1e-300),
         chosen=_selection_frequency(rows, [each.rows for each in fold_panels if each]),
         stand_ins=[stand_ins[member] for member in order],
@@ -91,14 +96,15 @@ def select(
     )
 
 
-def _read(rows: Ints, raw: Prepared, adjusted: Prepared | None) -> ShortlistValues:
+def _read(rows: Ints, raw: Prepared, adjusted: Prepared | None, plan: PanelPlan) -> ShortlistValues:
     values = raw.samples_by_genes(rows)
     means = column_means(values)
     centred = np.ascontiguousarray(values - means, np.float32)  # so a large mean costs no digits
     without_batches = None
     if adjusted is not None:
         without_batches = np.ascontiguousarray(adjusted.samples_by_genes(rows), np.float32)
-    return ShortlistValues(rows, centred, means, without_batches, raw.units.other, raw.site_numbers)
+    of_samples = raw.units.other, raw.site_numbers, plan.covariates_of(raw.units)
+    return ShortlistValues(rows, centred, means, without_batches, *of_samples)
 
 
 def _score_function(fit: PanelFit, data: ShortlistValues, order: Ints) -> Clipped:
@@ -115,6 +121,16 @@ def _score_function(fit: PanelFit, data: ShortlistValues, order: Ints) -> Clippe
         high=_rounded(high + means, scale),
         fill=_rounded(centre + means, scale),
         most_missing=min(most_seen_missing, (len(columns) - 1) // 2),
+    )
+
+
+def _covariate_function(fitted: CovariateWeights, covariates: Floats) -> Clipped:
+    """A value beyond those of the training samples counts as the nearest of them."""
+    filled = np.where(np.isnan(covariates), fitted.means, covariates)
+    low, high = filled.min(axis=0), filled.max(axis=0)
+    weights = np.where(np.abs(fitted.weights) * (high - low) > 1e-9, fitted.weights, 0)
+    return Clipped(
+        _rounded(weights, np.abs(weights)), low, high, _rounded(fitted.means, high - low), 0
     )
 
 

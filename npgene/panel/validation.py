@@ -9,6 +9,7 @@ import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.prepared import Prepared
+from npgene.panel.baseline import CovariateWeights
 from npgene.panel.fitting import PanelFit, ShortlistValues
 from npgene.panel.plan import PanelPlan
 from npgene.panel.winsorising import Winsoriser
@@ -26,10 +27,13 @@ class FoldPanel(NamedTuple):
     means: Floats  # which are taken from the values first
     winsoriser: Winsoriser
     weights: Floats
+    covariates: CovariateWeights
+    covariates_alone: CovariateWeights
 
-    def score(self, centred: Floats) -> Floats:
-        """From samples × its genes, less `means`."""
-        return (self.winsoriser.transform(centred) @ self.weights).round(_SCORE_DECIMALS)
+    def score(self, centred: Floats, covariates: Floats) -> Floats:
+        """From samples × its genes, less `means`, and samples × terms."""
+        genes = self.winsoriser.transform(centred) @ self.weights
+        return (genes + self.covariates.score(covariates)).round(_SCORE_DECIMALS)
 
 
 class Validation(NamedTuple):
@@ -39,12 +43,14 @@ class Validation(NamedTuple):
     folds: Ints  # repeats × those samples
     panels: list[FoldPanel | None]  # for each repeat and fold; None if none could be fitted
 
-    def scores(self, matrix: Prepared) -> Floats:
-        """Repeats × any samples of the cohort, each by a panel that its subject is not in."""
+    def scores(self, matrix: Prepared, covariates: Floats) -> tuple[Floats, Floats]:
+        """Repeats × any samples of the cohort, each by a panel that its subject is not in; and the
+        same by the covariates alone.
+        """
         rows = np.unique(np.concatenate([[], *(each.rows for each in self.panels if each)]))
         rows, subjects = rows.astype(np.int64), matrix.units.subjects
         values = matrix.samples_by_genes(rows)
-        scores = np.zeros((len(self.folds), len(subjects)))
+        scores, alone = np.zeros((2, len(self.folds), len(subjects)))
         for repeat, own in enumerate(self.folds):
             fold_of = np.arange(max(subjects.max(), self.subjects.max()) + 1) % FOLDS
             fold_of[self.subjects] = own  # any fold will do for those that took no part
@@ -52,8 +58,9 @@ class Validation(NamedTuple):
                 if panel:
                     held = fold_of[subjects] == fold
                     genes = values[held][:, np.searchsorted(rows, panel.rows)]
-                    scores[repeat, held] = panel.score(genes - panel.means)
-        return scores
+                    scores[repeat, held] = panel.score(genes - panel.means, covariates[held])
+                    alone[repeat, held] = panel.covariates_alone.score(covariates[held])
+        return scores, alone.round(_SCORE_DECIMALS)
 
 
 def cross_validate(
@@ -80,8 +87,11 @@ def cross_validate(
         for place, size in enumerate(sizes):
             fit.grow_to(size)
             columns = data.columns(fit.rows)
-            panels.append(FoldPanel(fit.rows, data.means[columns], fit.winsoriser, fit.weights))
-            scores[fold // FOLDS, held, place] = panels[-1].score(values[:, columns])
+            of_genes = fit.rows, data.means[columns], fit.winsoriser, fit.weights
+            panels.append(FoldPanel(*of_genes, fit.covariates, fit.covariates_alone))
+            scores[fold // FOLDS, held, place] = panels[-1].score(
+                values[:, columns], data.covariates[held]
+            )
         return panels
 
     return scores, run_all(validate, range(len(training)), threads, "Choosing a panel")

@@ -1,5 +1,6 @@
 """One contrast from cohort to tables, for the Python functions, commands and steps alike."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from npgene.certify.capacity import check_holdout, check_named, check_reach
 from npgene.cohort.cohort import Cohort
+from npgene.cohort.follow_up import check_not_a_survival_time
 from npgene.cohort.gene_sets import GeneSets
 from npgene.errors import InputError, about
 from npgene.pipeline.foresight import check_alignment, check_panel
@@ -16,6 +18,7 @@ from npgene.pipeline.overview import sample_lines
 from npgene.rank.classes import studies_of
 from npgene.rank.measured import Measured
 from npgene.rank.options import Options
+from npgene.rank.signatures import signatures_of
 from npgene.rank.study import Study
 
 if TYPE_CHECKING:  # these load numba, which the first steps can do without
@@ -27,6 +30,12 @@ class Analysis:
     """It has one study, or one for each protected class, which its tables then name."""
 
     def __init__(self, cohort: Cohort, options: Options, sets: GeneSets | None = None) -> None:
+        contrast = options.contrast
+        if contrast.follow_up:
+            contrast.follow_up.check(cohort.samples)
+            cohort = contrast.follow_up.added_to(cohort)
+        elif isinstance(contrast.protected, Mapping):
+            check_not_a_survival_time(cohort.samples, contrast.column)
         self.cohort, self.sets = cohort, sets
         self.studies, self.notes, self.options = studies_of(cohort, options)
         self._turned_to_cross = self.options.contrast.holdout != options.contrast.holdout
@@ -55,6 +64,7 @@ class Analysis:
         for study in self.studies:
             with self._about(study):
                 check_alignment(study)
+                _ = study.covariates, signatures_of(study)  # which refuse bad ones
                 if self.options.panel:
                     check_panel(study, self.options.panel)
         return self

@@ -23,6 +23,7 @@ from npgene.pipeline.overview import cautions
 from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.settings import Settings
+from npgene.rank.signatures import checked_weights
 
 _LARGEST_RANKED_SET = 500  # by default
 
@@ -224,6 +225,11 @@ def rank_and_certify(
     normalise: str | None = None,
     batch: Any = None,
     site: Any = None,
+    covariates: Any = (),
+    signatures: Mapping[str, Any] | None = None,
+    positive: str = "protected",
+    prevalence: float | None = None,
+    rule_in: float | None = None,
     holdout: Any = "auto",
     top: int = 5,
     panel: bool | Mapping[str, Any] = True,
@@ -259,6 +265,18 @@ def rank_and_certify(
         In place of `protected`, protect each label in turn against the rest.
     names
         What to call the classes, as ``{"protected": "aggressive", "other": "luminal"}``.
+    covariates
+        A DataFrame, or names of columns of `X.obs`. They are always in the panel, whose genes are
+        chosen for what they add.
+    signatures
+        Maps names to Series of published weights by gene, which are used as they are.
+    positive
+        "other", if the protected class is the healthy one. Sensitivity is of the positive class.
+    prevalence
+        Of the positive class where the rule will be used, for predictive values.
+    rule_in
+        The most of the other class that may be called protected. It adds a second threshold, and
+        samples between the two are "indeterminate".
     holdout
         "auto", a fraction of each class, or True or False per sample (or such a column). With
         "cross" every sample trains the panel and sets its threshold out of fold: that rule is
@@ -266,7 +284,8 @@ def rank_and_certify(
     top
         How many genes, and how many sets, to certify at each α.
     panel
-        False for none, or any of `select_panel`'s `size`, `max_size`, `include`, `candidates`.
+        False for none, or any of `select_panel`'s `size`, `max_size`, `include`, `exclude`
+        and `candidates`.
     certify
         Genes or sets to certify whatever their rank.
     set_scorer, min_size, max_size, random_sets
@@ -282,14 +301,18 @@ def rank_and_certify(
     columns = SampleColumns(y, where, subject, batch, site, holdout)
     sets = SetOptions(set_scorer, min_size, max_size, random_sets)
     options = Options(
-        columns.contrast(protected, other, each, priority, names),
+        columns.contrast(protected, other, each, priority, names, positive, prevalence, rule_in),
         Settings.of(alpha, delta, splits, seed, rank_by, costs, max_missing, permutations),
         genes=GeneOptions(scorer),
         gene_sets=None if gene_sets is None else sets,
         panel=_panel_options(panel),
         certify=CertifyOptions(top, one_or_more(certify)),
         normalise=normalise,
+        covariates=columns.covariates(covariates),
+        signatures=_signatures({} if signatures is None else signatures),
     )
+    if options.covariates and not options.panel:
+        raise InputError("`covariates` are part of the panel, and `panel` is False.")
     threads = thread_count(threads)
     analysis = _analysis(cohort_from(X, layer, scale, columns.values), options, gene_sets)
     panels = analysis.choose_panels(threads)
@@ -313,6 +336,8 @@ def select_panel(
     size: int | str = "auto",
     max_size: int = 20,
     include: Iterable[Any] = (),
+    exclude: Iterable[Any] = (),
+    covariates: Any = (),
     candidates: Iterable[Any] | None = None,
     seed: int = 0,
     subject: Any = None,
@@ -332,8 +357,10 @@ def select_panel(
         flat it takes more, and where no size beats chance it takes one.
     max_size
         The most that "auto" takes, and the end of the size curve.
-    include
-        Genes that must be in the panel.
+    include, exclude
+        Genes that must be in the panel, and genes that must not.
+    covariates
+        As in `rank_and_certify`.
     candidates
         The only genes that may be added, such as those that an assay offers.
 
@@ -350,7 +377,8 @@ def select_panel(
     options = Options(
         columns.contrast(protected, other),
         Settings.of(alpha, seed=seed, max_missing=max_missing),
-        panel=PanelOptions.of(size, max_size, include, candidates),
+        panel=PanelOptions.of(size, max_size, include, candidates, exclude),
+        covariates=columns.covariates(covariates),
         normalise=normalise,
     )
     analysis = _analysis(cohort_from(X, layer, scale, columns.values), options)
@@ -361,6 +389,12 @@ def _panel_options(panel: Any) -> PanelOptions | None:
     if isinstance(panel, bool | np.bool_):
         return PanelOptions.of() if panel else None
     return PanelOptions.from_mapping(panel)
+
+
+def _signatures(given: Any) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError("`signatures` must map names to Series of weights by gene.")
+    return {str(name): checked_weights(name, weights) for name, weights in given.items()}
 
 
 def _analysis(cohort: Cohort, options: Options, gene_sets: Any = None) -> Analysis:

@@ -22,6 +22,8 @@ class Certification:
     panels: dict[str, Panel]  # by protected class
     by_batch: pd.DataFrame | None  # the holdout's errors
     left_out: pd.DataFrame | None  # the errors at each site, of a rule made without it
+    signatures: pd.DataFrame | None
+    comparison: pd.DataFrame  # of the recommended rule with each rival
     _recommended: list[Any] = field(repr=False)
 
     @classmethod
@@ -41,6 +43,8 @@ class Certification:
             panels=panels,
             by_batch=outcome.by_batch if options.contrast.batches else None,
             left_out=outcome.left_out,
+            signatures=outcome.signatures if options.signatures else None,
+            comparison=outcome.comparison,
             _recommended=outcome.recommended,
         )
 

@@ -53,7 +53,9 @@ def _check_contrast(config: Config, name: str, cohort: Cohort, sets: GeneSets | 
     from npgene.panel.panel import plan_for
 
     options = options_from(shared().options_of(config, name))
-    candidates = config["top"] + len(config["certify"]) + bool(options.panel)
+    candidates = (
+        config["top"] + len(config["certify"]) + bool(options.panel) + len(options.signatures)
+    )
     if sets and options.gene_sets:
         candidates += min(config["top"], (options.gene_sets.statuses(sets) == Status.OK).sum())
     analysis = Analysis(cohort, options, sets)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npgene.cohort.roles import HOLDOUT
+from npgene.cohort.roles import ALIGNS, HOLDOUT
 from npgene.rank.options import PanelOptions
 from npgene.rank.study import Study
 from npgene.rule.alignment import check_enough_to_align
@@ -14,7 +14,7 @@ _TRIED_AT_ONCE = 16  # candidates; nearly always one of the first will do
 
 def check_panel(study: Study, options: PanelOptions) -> None:
     """Choose a panel from a few of the genes that the options name, which refuses bad ones."""
-    if not len(options.include) and options.candidates is None:
+    if not len(options.include) and options.candidates is None and not len(options.exclude):
         return
     from npgene.panel.panel import plan_for
     from npgene.panel.plan import NoCandidate
@@ -40,6 +40,6 @@ def check_panel(study: Study, options: PanelOptions) -> None:
 def check_alignment(study: Study) -> None:
     """Refuse a holdout from other sites with too few samples to align a gene on."""
     if study.changes_platform:
-        held = study.samples.specimens(HOLDOUT)
+        held = study.samples.specimens(HOLDOUT, ALIGNS)
         names = study.samples.table["site"].iloc[held.first_rows[held.other]]
         check_enough_to_align(max(names[names != ""].value_counts(), default=0))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Bools, Floats
 from npgene.certify.conclusion import Conclusion
 from npgene.certify.shares import by_share
 from npgene.cohort.contrast import Holdout
@@ -19,6 +18,7 @@ from npgene.rank.options import Options
 from npgene.rank.study import Study
 from npgene.rule.alignment import FEWEST_TO_ALIGN
 from npgene.rule.classifier import Classifier
+from npgene.stats.accuracy import auc_of
 
 _COUNTS = ("n_protected", "missed", "n_other", "flagged", "no_call")
 COLUMNS = ("alpha", "site", *_COUNTS[:-1], "auc", "no_call", "feature", "status")
@@ -88,25 +88,19 @@ def _errors_at(site: str, study: Study, rule: Classifier) -> dict[str, Any]:
     if len(units.other) < FEWEST_TO_ALIGN or not rule.distribution:
         return {"status": "too few samples to align"}
     rows = study.cohort.genes.astype(str).get_indexer(rule.genes)
-    values = Prepared(study.cohort, units).samples_by_genes(rows)
+    matrix = Prepared(study.cohort, units)
+    values = matrix.samples_by_genes(rows)
     alignment = by_share(rule.distribution, rule.score, values, 1 - units.other.mean())[0]
-    scores = rule.score.score(alignment.aligned(values))
-    called = ~np.isnan(scores)
+    scores, reasons = rule.total(alignment.aligned(values), matrix)
+    called = ~np.isnan(scores) & (reasons == "")
     other, cleared = units.other[called], rule.clears(scores[called])
     return {
         "n_protected": (~other).sum(),
         "missed": (cleared & ~other).sum(),
         "n_other": other.sum(),
         "flagged": (~cleared & other).sum(),
-        "auc": _auc(scores[called], other),
+        "auc": auc_of(scores[called], other),
         "no_call": (~called).sum(),
         "feature": rule.feature,
         "status": "ok",
     }
-
-
-def _auc(scores: Floats, other: Bools) -> float:
-    """By the Mann-Whitney statistic; NaN without both classes."""
-    n, m = (~other).sum(), other.sum()
-    ranks = pd.Series(scores).rank().to_numpy()
-    return round((ranks[other].sum() - m * (m + 1) / 2) / (n * m), 6) if n and m else np.nan

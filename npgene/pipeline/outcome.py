@@ -41,7 +41,17 @@ class Outcome:
 
     @cached_property
     def certified(self) -> pd.DataFrame:
-        return self.analysis.joined([certified_table(c.certificates) for c in self.conclusions])
+        contrast = self.analysis.options.contrast
+        tables = [certified_table(each.certificates, contrast) for each in self.conclusions]
+        return self.analysis.joined(tables)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        return self.analysis.joined([each.comparison for each in self.conclusions])
+
+    @property
+    def signatures(self) -> pd.DataFrame:
+        return self.analysis.joined([each.signatures for each in self.conclusions])
 
     @property
     def by_batch(self) -> pd.DataFrame:

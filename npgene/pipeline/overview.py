@@ -11,6 +11,7 @@ from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE
 from npgene.errors import listing
 from npgene.rank.measured import STATUS_TEXTS, Status
 from npgene.rank.set_plan import SetOptions
+from npgene.rank.signatures import signatures_of
 from npgene.rank.study import Study
 from npgene.stats.forecast import grown, separation_of, type2
 from npgene.stats.order_statistics import (
@@ -35,8 +36,8 @@ def cohort_lines(cohort: Cohort) -> list[str]:
 
 
 def sample_lines(study: Study) -> list[str]:
-    samples, classes = study.samples, study.samples.classes
-    others = classes.other_name or ", ".join(classes.others)
+    samples, classes = study.samples, study.samples.classes.in_sentences(study.contrast.column)
+    others = classes.other if samples.classes.other_name else ", ".join(classes.others)
     lines = [f"protected: {classes.protected}; other: {others}"]
     for role, units in ((RANKING, samples.units(RANKING)), (HOLDOUT, samples.specimens(HOLDOUT))):
         if len(units.rows):
@@ -59,6 +60,11 @@ def sample_lines(study: Study) -> list[str]:
     if "CPM" in study.ranking.unit:
         size = "the median of ratios" if study.cohort.ratios else "the library size"
         lines.append(f"counts are normalised by {size}")
+    for each in signatures_of(study):
+        row = each.measured.iloc[0]
+        lacking = f"; it lacks {row['missing_genes']}" if pd.notna(row["missing_genes"]) else ""
+        found = f"{row['n_genes_found']} of its {row['n_genes']} genes found"
+        lines.append(f"signature {each.feature}: {found}{lacking}")
     return lines + cautions(study)
 
 

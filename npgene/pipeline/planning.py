@@ -114,10 +114,11 @@ def planners_from_pilot(
 ) -> list[tuple[Study, list[Planner]]]:
     """For each protected class, one for each α."""
     crossing = Options(
-        replace(options.contrast, holdout=Holdout(cross=True)),
+        replace(options.contrast, holdout=Holdout(cross=True), rule_in=None),
         replace(options.settings, alphas=(_PILOT_ALPHA,), permutations=0),
         panel=options.panel or PanelOptions.of(),
         normalise=options.normalise,
+        covariates=options.covariates,
     )
     found = []
     for panel in Analysis(cohort, crossing).check().choose_panels(threads):

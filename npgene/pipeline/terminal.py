@@ -49,7 +49,8 @@ def show_findings(outdir: Path, folders: list[str]) -> None:
         if not path.exists():
             continue
         summary = json.loads(path.read_text())
-        lines = [f"{summary['name']}: {summary['title']}"]
+        report = outdir / folder / "report.html"
+        lines = [f"{summary['name']}: {summary['title']}. Report: {report}"]
         for level in summary["levels"][:_MOST_LEVELS]:
             first, *rest = level["lines"]
             lines.append(f"  {level['lead']}: {first}")
@@ -58,7 +59,6 @@ def show_findings(outdir: Path, folders: list[str]) -> None:
                 lines.append(f"    {outdir / folder / level['file']}")
         if len(summary["levels"]) > _MOST_LEVELS:
             lines.append("  ...")
-        lines.append(f"  Report: {outdir / folder / 'report.html'}")
         print()
         for line in lines:
             print("".join(filter(str.isprintable, line)))

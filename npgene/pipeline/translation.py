@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from npgene.cohort.contrast import Contrast, Holdout
+from npgene.cohort.follow_up import EVENT, NO_EVENT, FollowUp
+from npgene.cohort.labels import as_text
 from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
 from npgene.rank.set_plan import SetOptions
 from npgene.rank.settings import Settings
+from npgene.rank.signatures import checked_weights
 
 
 def options_from(keys: Mapping[str, Any]) -> Options:
@@ -33,6 +36,8 @@ def options_from(keys: Mapping[str, Any]) -> Options:
         panel=_panel_options(keys["panel"]) if keys.get("panel") else None,
         certify=CertifyOptions(keys["top"], keys["certify"]) if "top" in keys else None,
         normalise=keys.get("normalise"),
+        covariates=keys.get("covariates", ()),
+        signatures=_signatures(keys.get("signatures", {})),
     )
 
 
@@ -46,10 +51,14 @@ def _contrast(keys: Mapping[str, Any]) -> Contrast:
         holdout = (
             Holdout(cross=holdout == "cross") if isinstance(holdout, str) else Holdout(**holdout)
         )
+    follow_up = None
+    classes: tuple[Any, Any, Any] = (keys.get("column"), keys.get("protected"), keys.get("other"))
+    if "time" in keys:
+        labels = tuple(as_text(keys.get("event_labels", [])))
+        follow_up = FollowUp(keys["time"], keys["event"], keys["within"], labels)
+        classes = follow_up.column, EVENT, NO_EVENT
     return Contrast(
-        keys["column"],
-        keys.get("protected"),
-        keys.get("other"),
+        *classes,
         each=keys.get("each", False),
         priority=keys.get("priority", ()),
         names=keys.get("names", {}),
@@ -59,6 +68,10 @@ def _contrast(keys: Mapping[str, Any]) -> Contrast:
         sites=keys["sites"],
         batch=keys.get("batch"),
         holdout=holdout,
+        follow_up=follow_up,
+        positive=keys.get("positive", "protected"),
+        prevalence=keys.get("prevalence"),
+        rule_in=keys.get("rule_in"),
     )
 
 
@@ -68,4 +81,14 @@ def _panel_options(keys: Mapping[str, Any]) -> PanelOptions:
         from npgene.io.gene_sets import read_gene_list
 
         candidates = read_gene_list(Path(candidates))
-    return PanelOptions(keys["size"], keys["max_size"], keys["include"], candidates)
+    return PanelOptions(
+        keys["size"], keys["max_size"], keys["include"], candidates, keys["exclude"]
+    )
+
+
+def _signatures(files: Mapping[str, str]) -> dict[str, Any]:
+    if not files:
+        return {}
+    from npgene.io.gene_sets import read_weights
+
+    return {name: checked_weights(name, read_weights(Path(path))) for name, path in files.items()}

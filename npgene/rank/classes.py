@@ -68,7 +68,9 @@ def _calibration_sizes(found: Studies) -> list[int]:
 def _studies(given: Cohort, normaliser: Normaliser, options: Options) -> Studies:
     cohort, contrast, settings = normaliser.cohort, options.contrast, options.settings
     if contrast.protected is not None:
-        return Studies([Study(given, normaliser, options)], [], options)
+        if contrast.rule_in:  # the two thresholds share δ
+            settings = replace(settings, delta=settings.delta / 2)
+        return Studies([Study(given, normaliser, replace(options, settings=settings))], [], options)
     labels = Labels(column_of(cohort.samples, contrast.column))
     names = labels.select(contrast.priority) if contrast.priority else labels.others()
     if not 2 <= len(names) <= MOST_CLASSES:

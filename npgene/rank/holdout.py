@@ -1,25 +1,36 @@
 """Drawing a holdout at random, by the labels alone."""
 
+import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from npgene.arrays import Ints
-from npgene.cohort.contrast import Contrast, Holdout
+from npgene.cohort.contrast import Contrast
 from npgene.cohort.units import Units
 from npgene.errors import TooFewToHoldOut
-from npgene.rank.settings import FEWEST_SAMPLES, Settings
+from npgene.rank.settings import FEWEST_SAMPLES, RECOMMENDED_SHARE, Settings
+from npgene.stats.order_statistics import calibration_sizes
 from npgene.stats.splits import HOLDOUT_STREAM, spread_order
 
 
-def draw_from_two(holdout: Holdout, settings: Settings, units: Units, rankable: float) -> Ints:
+def draw_from_two(contrast: Contrast, settings: Settings, units: Units, rankable: float) -> Ints:
     """The units to hold out, of two classes."""
-    if holdout.fraction:
+    if (holdout := contrast.holdout) and holdout.fraction:
         return units.strata.holdout(holdout.fraction, settings.seed)
     n_protected, n_other = units.sizes
-    sizes = settings.holdout_size(n_protected, rankable), a_third(n_other)
-    drawn = units.strata.holdout_of(*sizes, settings.seed)
+    others = a_third(n_other)
+    if contrast.rule_in:
+        most = n_other - math.ceil(FEWEST_SAMPLES / rankable)
+        if not (
+            sizes := calibration_sizes(contrast.rule_in, RECOMMENDED_SHARE * settings.delta, most)
+        ):
+            raise TooFewToHoldOut
+        others = min(sizes, key=lambda size: abs(size - n_other / 2))
+    drawn = units.strata.holdout_of(
+        settings.holdout_size(n_protected, rankable), others, settings.seed
+    )
     if n_other - units.other[drawn].sum() < FEWEST_SAMPLES:
         raise TooFewToHoldOut
     return drawn

@@ -1,6 +1,6 @@
 """The kinds of feature. Each ranks, fits and describes itself; no other code tells them apart."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from npgene.rank.coexpression import unit_rows
 from npgene.rank.details import SETS_IN_FULL, gene_details, set_members
 from npgene.rank.expected import Leaders
 from npgene.rank.genes import measure_genes, survey_genes
+from npgene.rank.kind import Kind
 from npgene.rank.learned import Learned
 from npgene.rank.measured import Measured, Status
 from npgene.rank.options import CertifyOptions
@@ -35,36 +36,6 @@ class Ranked(NamedTuple):
 
     table: pd.DataFrame
     chance: pd.DataFrame  # as `chance_table` gives it
-
-
-class Kind(ABC):
-    """What certification needs of a feature."""
-
-    name: str  # in the column `kind`
-    section: str  # of the config and the registry, and the name of the table
-    plural: str
-    by_value = False  # whether a rule can be put in terms of expression values
-    study: Study
-
-    @abstractmethod
-    def wanted(self, table: pd.DataFrame, options: CertifyOptions) -> pd.DataFrame:
-        """The rows to certify, with at least `expected_type2_error` and `scorer`."""
-
-    @abstractmethod
-    def rows(self, feature: Any) -> Ints:
-        """The genes that a feature's score takes."""
-
-    @abstractmethod
-    def fit(self, scorer: str, X: Floats, other: Bools) -> Any:
-        """A row's scorer fitted to samples × genes; its `score` takes the same."""
-
-    @abstractmethod
-    def lowest_other(self, scorer: str, rows: Ints, function: Any) -> float | None:
-        """The other class's lowest out-of-fold score in the ranking samples, if that may matter."""
-
-    def lasting_gap(self) -> float:
-        """The share of the classes' gap in the training scores that is there out of fold."""
-        return 1
 
 
 class RankedKind(Kind):

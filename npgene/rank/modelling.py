@@ -11,6 +11,7 @@ from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, NEITHER, RANKING, UNRANKABLE
 from npgene.cohort.units import Units
 from npgene.rule.alignment import Alignment
+from npgene.rule.covariates import Covariates
 from npgene.rule.distribution import Distribution
 from npgene.rule.model import Model
 from npgene.rule.names import GeneNames
@@ -36,7 +37,12 @@ class Modeller:
         self._numbers = range(study.sites.n_served)
 
     def model(
-        self, rows: Ints, score: Any, lowest_other: float | None = None, lasting: float = 1
+        self,
+        rows: Ints,
+        score: Any,
+        lowest_other: float | None = None,
+        lasting: float = 1,
+        covariates: Covariates | None = None,
     ) -> Model:
         """Of a score function that was fitted to these genes' aligned values.
 
@@ -45,15 +51,17 @@ class Modeller:
         study, cohort = self._study, self._study.cohort
         names = self._preparation.names | GeneNames.of(cohort, rows)
         offsets, gains = self._sites.effects(rows)
+        columns = [each.name for each in covariates.columns] if covariates else []
         telling = np.concatenate([rows, self._steady])
         model = Model(
             genes=self._everyone.names(rows),
             symbols=[] if cohort.symbols is None else cohort.labels(rows),
             score=score,
+            covariates=covariates,
             lowest_other=lowest_other,
             sites=[self._site(i, rows, Alignment(offsets[i], gains[i])) for i in self._numbers],
             distribution=self._distribution(rows).shrunk(lasting),
-            input=msgspec.structs.replace(self._preparation, names=names),
+            input=msgspec.structs.replace(self._preparation, names=names, covariates=columns),
             training=Training.of(study.given, self._trained, telling, self._training_names),
         )
         if self._by_rows or not study.contrast.holds_out:

@@ -1,7 +1,7 @@
 """Everything that a user can ask of an analysis. Each part is checked once, when it is made."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from npgene.cohort.contrast import Contrast
@@ -30,6 +30,7 @@ class PanelOptions:
     max_size: int
     include: Sequence[Any]
     candidates: Sequence[Any] | None  # None for all genes
+    exclude: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
         check_count("max_size", self.max_size, 1, LARGEST_PANEL)
@@ -38,11 +39,16 @@ class PanelOptions:
 
     @classmethod
     def of(
-        cls, size: int | str = "auto", max_size: int = 20, include: Any = (), candidates: Any = None
+        cls,
+        size: int | str = "auto",
+        max_size: int = 20,
+        include: Any = (),
+        candidates: Any = None,
+        exclude: Any = (),
     ) -> PanelOptions:
         """Where a list of genes may also be one gene."""
         listed = None if candidates is None else one_or_more(candidates)
-        return cls(size, max_size, one_or_more(include), listed)
+        return cls(size, max_size, one_or_more(include), listed, one_or_more(exclude))
 
     @classmethod
     def from_mapping(cls, panel: Any) -> PanelOptions:
@@ -72,6 +78,15 @@ class Options:
     panel: PanelOptions | None = None
     certify: CertifyOptions | None = None
     normalise: str | None = None  # of counts; None leaves it to them
+    covariates: Sequence[str] = ()  # columns that are always in the panel
+    signatures: Mapping[str, Sequence[tuple[Any, float]]] = field(default_factory=dict)  # weights
 
     def __post_init__(self) -> None:
         check_method(self.normalise)
+        contrast, follow_up = self.contrast, self.contrast.follow_up
+        outcome = [contrast.column, *((follow_up.time, follow_up.event) if follow_up else ())]
+        for name in self.covariates:
+            if name.casefold() in map(str.casefold, outcome):
+                raise InputError(f"The covariate {name!r} is the outcome itself. Leave it out.")
+            if self.covariates.count(name) > 1:
+                raise InputError(f"The covariate {name!r} is named twice.")

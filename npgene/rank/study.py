@@ -14,7 +14,7 @@ from npgene.cohort.independence import check_copies, check_independent, sign_of_
 from npgene.cohort.matrix import dense, gene_blocks
 from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE, assign, rows_where
+from npgene.cohort.roles import ALIGNS, HOLDOUT, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
 from npgene.cohort.sites import Sites
 from npgene.cohort.units import Units
@@ -24,6 +24,7 @@ from npgene.rank.measured import STATUS_TEXTS, Status, gene_statuses
 from npgene.rank.modelling import Modeller
 from npgene.rank.options import Options
 from npgene.rule.alignment import FEWEST_TO_ALIGN
+from npgene.rule.covariates import Covariate
 
 _MOST_COMPARED = 20_000  # samples, in the search for duplicates; a limit on time
 
@@ -58,11 +59,13 @@ class Study:
         if holdout and holdout.column:
             held = rows_where(cohort.samples, {holdout.column: holdout.value})
         elif holdout and not holdout.cross and drawn is None:
-            draw = partial(draw_from_two, holdout, self.settings)
+            draw = partial(draw_from_two, self.contrast, self.settings)
         self.samples = assign(cohort, self.contrast, held, draw, self.settings.seed)
+        if self.contrast.rule_in and self.holdout_is_named:
+            self.samples = self.samples.sparing_to_align(~self._at_trained_sites, FEWEST_TO_ALIGN)
         # If only the holdout has counts, those of its samples that set no threshold serve.
         roles, other = self.samples.table["role"], self.samples.table["other"]
-        spare = np.flatnonzero((roles == HOLDOUT) & other)
+        spare = np.flatnonzero((roles == self._aligning_role) & other)
         self.cohort = normaliser.fitted_to(np.flatnonzero(roles == RANKING), spare)
 
     @cached_property
@@ -103,7 +106,7 @@ class Study:
     def sites(self) -> Sites:
         """A site that is wholly in a named holdout is aligned by its other class."""
         (training, classes), table = self.training, self.samples.table
-        names, held = table["site"].to_numpy(), self.samples.specimens(HOLDOUT)
+        names, held = table["site"].to_numpy(), self.samples.specimens(self._aligning_role)
         held_names = pd.Series(names[held.first_rows])
         new = held.other & ~held_names.isin(names[training.rows]) & self.holdout_is_named
         enough = new.groupby(held_names).transform("sum") >= FEWEST_TO_ALIGN
@@ -123,10 +126,30 @@ class Study:
     @cached_property
     def changes_platform(self) -> bool:
         """Whether the holdout comes from other sites than the ranking samples."""
+        held = (self.samples.table["role"] == HOLDOUT).to_numpy()
+        return self.holdout_is_named and not self._at_trained_sites[held].any()
+
+    @property
+    def whole_delta(self) -> float:
+        """That of a rule. With `rule_in`, `settings` has the half that each threshold gets."""
+        return self.settings.delta * (2 if self.contrast.rule_in else 1)
+
+    @cached_property
+    def covariates(self) -> list[Covariate]:
+        samples = self.cohort.samples.iloc[self.samples.units(RANKING).first_rows]
+        return [
+            Covariate.of(name, self.cohort.samples, samples) for name in self.options.covariates
+        ]
+
+    @property
+    def _at_trained_sites(self) -> Bools:
         names, roles = self.samples.table["site"], self.samples.table["role"]
-        return self.holdout_is_named and set(names[roles == HOLDOUT]).isdisjoint(
-            names[roles.isin([RANKING, *UNRANKABLE])]
-        )
+        return names.isin(names[roles.isin([RANKING, *UNRANKABLE])]).to_numpy()
+
+    @property
+    def _aligning_role(self) -> str:
+        """That of the held-out samples whose other class may describe a new platform."""
+        return ALIGNS if self.contrast.rule_in else HOLDOUT
 
     @cached_property
     def cells(self) -> str | None:

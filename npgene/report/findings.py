@@ -12,6 +12,7 @@ import pandas as pd
 
 from npgene.cohort.cohort import Reading
 from npgene.cohort.contrast import Classes, Contrast, Holdout
+from npgene.cohort.follow_up import FollowUp
 from npgene.errors import InputError
 from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
 from npgene.rank.set_plan import SetOptions
@@ -58,7 +59,7 @@ class Ranking:
 
 @dataclass(frozen=True)
 class PanelFindings:
-    members: pd.DataFrame  # at the first site
+    members: pd.DataFrame  # its genes, at the first site
     by_site: pd.DataFrame
     curve: pd.DataFrame
     heat: list[list[list[float]]]  # per class, members × samples, each within 0 to 1 of its bounds
@@ -86,6 +87,11 @@ class Part:
     aligned: bool  # values were, since sites differ
     moved: bool  # some site was aligned by the holdout's other class
     left_out: pd.DataFrame | None
+    signatures: pd.DataFrame
+    comparison: pd.DataFrame
+    survival: pd.DataFrame  # empty unless the outcome is in time
+    follow_up: FollowUp | None
+    censored: int  # samples, before the horizon
 
     @property
     def prefix(self) -> str:
@@ -163,7 +169,7 @@ class Findings:
 
 
 _STORED = (
-    *(Findings, CascadeFindings, Part, PanelFindings, Ranking, Shown, Classes, Reading),
+    *(Findings, CascadeFindings, Part, PanelFindings, Ranking, Shown, Classes, Reading, FollowUp),
     *(Options, Contrast, Holdout, Settings, GeneOptions, SetOptions, PanelOptions, CertifyOptions),
 )
 
@@ -172,5 +178,6 @@ def names_of(rows: pd.DataFrame) -> list[str]:
     """What to call the features of some rows of a table."""
     names = rows["gene" if "gene" in rows else "feature"]
     return [
-        str(symbol or name) for symbol, name in zip(rows.get("symbol", names), names, strict=True)
+        str(symbol if isinstance(symbol, str) and symbol else name)
+        for symbol, name in zip(rows.get("symbol", names), names, strict=True)
     ]

@@ -10,9 +10,11 @@ from npgene.arrays import Bools, Floats
 from npgene.certify.calibration import Certificate, certified_table, errors_by_batch
 from npgene.certify.candidates import Feature
 from npgene.certify.conclusion import Conclusion
-from npgene.cohort.roles import HOLDOUT, RANKING
+from npgene.certify.survival import survival_table
+from npgene.cohort.roles import HOLDOUT, RANKING, TOO_EARLY
 from npgene.panel.panel import Panels
-from npgene.rank.kinds import Kind, Ranked, RankedKind
+from npgene.rank.kind import Kind
+from npgene.rank.kinds import Ranked, RankedKind
 from npgene.rank.measured import losses
 from npgene.report.findings import PanelFindings, Part, Ranking, Shown
 from npgene.scorers.registry import entry, name_of
@@ -39,7 +41,7 @@ def _part(
 ) -> Part:
     study, certificates = conclusion.study, conclusion.certificates
     batched = "batch" in study.samples.table
-    certified = certified_table(certificates).assign(
+    certified = certified_table(certificates, study.contrast).assign(
         genes=[study.cohort.labels(each.candidate.feature.rows) for each in certificates],
         n=[int((~each.held.other).sum()) if each.held else 0 for each in certificates],
         m=[int(each.held.other.sum()) if each.held else 0 for each in certificates],
@@ -48,7 +50,7 @@ def _part(
     return Part(
         number=study.number,
         settings=study.settings,
-        classes=study.samples.classes,
+        classes=study.samples.classes.in_sentences(study.contrast.column),
         unit=study.aligned.unit,
         crosses=study.contrast.crosses,
         ratios=study.cohort.ratios is not None,
@@ -66,6 +68,11 @@ def _part(
         aligned=len(study.sites) > 1,
         moved=bool(certificates) and not all(map(study.sites.is_trained, range(len(study.sites)))),
         left_out=left_out,
+        signatures=conclusion.signatures,
+        comparison=conclusion.comparison.astype({"feature": str}),
+        survival=survival_table(study, certificates),
+        follow_up=study.contrast.follow_up,
+        censored=study.samples.left_out.get(TOO_EARLY, 0),
     )
 
 
@@ -91,7 +98,7 @@ def _features_to_show(conclusion: Conclusion) -> list[Feature]:
     first = [each.candidate.feature for each in conclusion.certificates if each.recommended]
     by_rank = [each.feature for each in sorted(conclusion.candidates, key=lambda c: c.rank)]
     features = list(dict.fromkeys(first + by_rank))[:_MOST_SHOWN]
-    kinds: list[Kind | None] = [*conclusion.rankings, conclusion.panel]
+    kinds: list[Kind | None] = [*conclusion.rankings, *(each.kind for each in features)]
     return sorted(features, key=lambda each: (each not in first, kinds.index(each.kind)))
 
 
@@ -106,8 +113,8 @@ def _panel(kind: Panels) -> PanelFindings:
     shares = ((values[order] - function.low) / widths).clip(0, 1).round(2)
     other = matrix.units.other[order]
     heat = [shares[~other].T.tolist(), shares[other].T.tolist()]
-    by_site = kind.panel.members
-    return PanelFindings(by_site.drop_duplicates("gene"), by_site, kind.panel.curve, heat, held)
+    genes = kind.panel.first_site[: len(kind.panel.genes)]
+    return PanelFindings(genes, kind.panel.members, kind.panel.curve, heat, held)
 
 
 def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
@@ -136,7 +143,7 @@ def _shown(feature: Feature, certificates: list[Certificate]) -> Shown:
         certified.append(
             {
                 "alpha": rule.alpha,
-                "region": each.intervals or [(-np.inf, rule.threshold)],
+                "region": each.intervals if by_value else [(-np.inf, rule.threshold)],
                 "band": [band.alpha.tolist(), band.lower.tolist(), band.upper.tolist()],
             }
         )

@@ -12,6 +12,7 @@ import pandas as pd
 from npgene import __version__
 from npgene.report import summary
 from npgene.report.findings import Findings, Part, Ranking, names_of
+from npgene.report.numbers import percent
 from npgene.report.templating import environment
 from npgene.scorers.registry import SCORERS
 
@@ -21,7 +22,7 @@ _TYPES = {".png": "image/png", ".pdf": "application/pdf", ".svg": "image/svg+xml
 def render_page(findings: Findings, plots: Path) -> str:
     pages = environment()
     pages.filters |= {
-        "percent": summary.percent,
+        "percent": percent,
         "count": "{:,}".format,
         "names": names_of,
         "selection": _selection,

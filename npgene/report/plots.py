@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from npgene.report import feature_plots, panel_plots, ranking_plots, site_plot
+from npgene.report import clinic_plots, feature_plots, panel_plots, ranking_plots, site_plot
 from npgene.report.findings import Findings, Part
 from npgene.report.fonts import families
 from npgene.report.style import STYLE
@@ -27,6 +27,8 @@ def figures(part: Part, main_only: bool = False) -> Iterator[tuple[str, Figure |
     if not main_only:
         yield "values", feature_plots.values_by_class(part)
     if not part.prefix:
+        yield "comparison", clinic_plots.comparison(part)
+        yield "survival", clinic_plots.survival(part)
         yield "bands", feature_plots.bands(part)
         yield "error_by_alpha", feature_plots.error_by_alpha(part)
         yield "np_against_classical", ranking_plots.against_classical(part)

@@ -1,45 +1,45 @@
 """A contrast's finding in a few sentences, for its page, the index and the terminal."""
 
-import math
 from typing import Any
 
 import pandas as pd
 
+from npgene.report.clinic import answers
 from npgene.report.findings import Findings, Part, names_of
+from npgene.report.numbers import percent
 from npgene.stats.order_statistics import error_lower_bound
 
 _NAMED = 6
 _CHANCE_OF_NAMING = 0.05  # any batch as worse, where all are alike
 
 
-def percent(share: float, bound: int = 0) -> str:
-    """To a tenth of a percent; an upper (1) or lower (−1) bound is rounded outwards."""
-    tenths = bound * math.ceil(bound * share * 1000 - 1e-6) if bound else round(share * 1000)
-    return f"{tenths / 10:g}%"
-
-
 def errors(part: Part, rule: dict[str, Any]) -> str:
-    """How a rule did, and by what evidence, to follow a colon or to be capitalised."""
+    """How a rule did, and by what evidence."""
     n, m, classes = rule["n"], rule["m"], part.classes
     missed, flagged = rule["holdout_type1_error"], rule["holdout_type2_error"]
-    bound = percent(rule["type1_bound"], 1)
-    lower, upper = percent(rule["holdout_type2_lower"], -1), percent(rule["holdout_type2_upper"], 1)
-    uncalled = f", and gave no call for {rule['uncalled']} more" if rule["uncalled"] else ""
-    if part.crosses:
-        return (
-            f"in cross-validation it missed {percent(missed)} of {n} {classes.protected} (set to "
-            f"stay under {bound}) and flagged {percent(flagged)} of {m} {classes.other} (about "
-            f"{lower} to {upper}){uncalled}"
-        )
-    return (
-        f"on the holdout it missed {round(missed * n)} of {n} {classes.protected} "
-        f"({percent(missed)}; at most {bound} guaranteed) and flagged {round(flagged * m)} of {m} "
-        f"{classes.other} ({percent(flagged)}; {lower} to {upper}){uncalled}"
+    least = percent(1 - rule["type1_bound"], -1)
+    lower, upper = (
+        percent(1 - rule["holdout_type2_upper"], -1),
+        percent(1 - rule["holdout_type2_lower"], 1),
     )
-
-
-def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+    if rule["evidence"] == "holdout":
+        held, rest = f"at least {least} guaranteed", f"{lower} to {upper}"
+        counts = (
+            f"On {'all samples' if part.crosses else 'the holdout'} it missed {round(missed * n)} "
+            f"of {n} {classes.protected} and flagged {round(flagged * m)} of {m} {classes.other}"
+        )
+    else:
+        held, rest = f"set to stay over {least}", f"about {lower} to {upper}"
+        counts = (
+            f"In cross-validation it missed {percent(missed)} of {n} {classes.protected} and "
+            f"flagged {percent(flagged)} of {m} {classes.other}"
+        )
+    ranges = (held, rest) if classes.protected_is_positive else (rest, held)
+    uncalled = f", and gave no call for {rule['uncalled']} more" if rule["uncalled"] else ""
+    return (
+        f"Sensitivity {percent(rule['sensitivity'])} ({ranges[0]}), specificity "
+        f"{percent(rule['specificity'])} ({ranges[1]}), AUC {rule['auc']:.2f}. {counts}{uncalled}."
+    )
 
 
 def few(names: list[str]) -> str:
@@ -95,9 +95,9 @@ def _level(part: Part, alpha: float) -> dict[str, Any]:
         advice, file = rule["rule"] + genes, rule["classifier"]
     else:
         advice = "No rule to advise: the best is not shown to beat guessing."
-    lines = [advice, sentence(errors(part, rule))]
+    lines = [advice, errors(part, rule)]
     if rule["status"] == "ok":
-        lines += worse_batches(part, rule) + at_new_site(part, alpha)
+        lines += answers(part, rule) + worse_batches(part, rule) + at_new_site(part, alpha)
     return {"lead": lead, "lines": lines, "file": file}
 
 

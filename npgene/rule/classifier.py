@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Final, Literal
 
 import msgspec
+import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.contrast import Classes
@@ -13,12 +14,21 @@ from npgene.errors import InputError
 from npgene.rule.file import Count, Probability, read_rule
 from npgene.rule.labelling import Labelling
 from npgene.rule.model import Model
-from npgene.rule.performance import CascadePerformance, Performance
+from npgene.rule.performance import INDETERMINATE, CascadePerformance, Performance
 from npgene.rule.rule import Rule
 
 HOLDOUT_EVIDENCE: Final = "holdout"
 CROSS_EVIDENCE: Final = "cross-validation"
 ALIGNMENT_EVIDENCE: Final = "alignment"
+
+
+class RuleIn(msgspec.Struct, frozen=True):
+    """A second threshold, which protects the other class."""
+
+    threshold: float  # a score above it, and not above the first, is indeterminate
+    alpha: Probability  # the most of the other class that is called protected
+    own_delta: Probability
+    calibration_size: Count
 
 
 class Classifier(Model, Rule, frozen=True):
@@ -42,6 +52,7 @@ class Classifier(Model, Rule, frozen=True):
     own_delta: Probability  # this rule's part of that
     certified_together: Count
     calibration_size: Count
+    rule_in: RuleIn | None = None
     beats_guessing: bool = True  # False if the holdout did not show that
 
     def __post_init__(self) -> None:
@@ -57,6 +68,11 @@ class Classifier(Model, Rule, frozen=True):
     def clears(self, scores: Floats) -> Bools:
         """Which of these scores are called the other class."""
         return calls_other(scores, self.threshold)
+
+    def verdicts(self, scores: Floats) -> Ints:
+        """Of each score: 0 for the protected class, 1 for the other, or INDETERMINATE."""
+        between = calls_other(scores, self.rule_in.threshold) if self.rule_in else False
+        return np.where(self.clears(scores), 1, np.where(between, INDETERMINATE, 0))
 
     @property
     def steps(self) -> list[Classifier]:
@@ -76,8 +92,10 @@ class Classifier(Model, Rule, frozen=True):
     def members(self, labels: Labels, labelling: Labelling) -> list[Bools]:
         return [labels.among(each) for each in labelling.labels_of(self.classes, labels)]
 
-    def performance(self, truth: Ints, calls: Ints) -> Performance:
-        return Performance.of(truth, calls, self.class_names, self.delta)
+    def performance(self, truth: Ints, calls: Ints, scores: Floats | None = None) -> Performance:
+        spoken = self.classes.in_sentences(self.input.column)
+        three_calls = self.rule_in is not None
+        return Performance.of(truth, calls, scores, self.classes, spoken, three_calls, self.delta)
 
 
 class Cascade(msgspec.Struct, Rule, frozen=True):
@@ -120,7 +138,9 @@ class Cascade(msgspec.Struct, Rule, frozen=True):
             )
         return [labels.among([name]) for name in self.class_names]
 
-    def performance(self, truth: Ints, calls: Ints) -> CascadePerformance:
+    def performance(
+        self, truth: Ints, calls: Ints, scores: Floats | None = None
+    ) -> CascadePerformance:
         return CascadePerformance.of(truth, calls, self.class_names)
 
 

@@ -9,7 +9,9 @@ from msgspec import Struct, field
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
+from npgene.cohort.prepared import Prepared
 from npgene.errors import InputError, about, listing
+from npgene.rule.covariates import Covariates
 from npgene.rule.distribution import Distribution
 from npgene.rule.preparation import NewSamples, Preparation, Specimens
 from npgene.rule.profile import Profile, with_pooled_sds
@@ -37,6 +39,7 @@ class Model(Struct, frozen=True, kw_only=True):
     genes: list[str]
     symbols: list[str] = field(default_factory=list)  # of the genes, where the input gave any
     score: ScoreFunction  # of aligned values
+    covariates: Covariates | None = None
     lowest_other: float | None = None  # of the other class's training scores, out of fold
     sites: list[Site]
     distribution: Distribution | None = None  # format 1 has none
@@ -70,6 +73,9 @@ class Model(Struct, frozen=True, kw_only=True):
         `force` scores whatever has values. If only some samples need a score, those are `among`.
         """
         self.rows_in(specimens.cohort)
+        sheet = specimens.cohort.samples, specimens.units.first_rows
+        if self.covariates and not force and (why := self.covariates.objection(*sheet)):
+            raise _refusal(why)
         named = self._named(specimens)
         if specimens.sites is not None and not named.any() and not force:
             raise _refusal(
@@ -99,6 +105,14 @@ class Model(Struct, frozen=True, kw_only=True):
                 own = self._scores(site, samples, *self._screen(site, samples))
                 values[members], reasons[members] = own.values, own.reasons
         return Scores(values, reasons)
+
+    def total(self, aligned: Floats, matrix: Prepared) -> tuple[Floats, np.ndarray]:
+        """The score of a matrix's samples × genes with their covariates, and what those object."""
+        scores = self.score.score(aligned)
+        if not self.covariates:
+            return scores, np.full(len(scores), "", object)
+        added, reasons = self.covariates.scores(matrix.cohort.samples, matrix.units.first_rows)
+        return scores + added, reasons
 
     def settled_sites(self, specimens: Specimens) -> np.ndarray | None:
         """Each sample's site name: as given, or as its values show if they leave no doubt."""
@@ -191,7 +205,7 @@ class Model(Struct, frozen=True, kw_only=True):
         scores = self._scores(site, samples, values, screening)
         if not force:
             return scores
-        forced = self.score.score(site.alignment.aligned(values))
+        forced = self.total(site.alignment.aligned(values), samples.matrix)[0]
         doubts = np.where(
             scores.reasons == "",
             "unlike the classifier's cohort" if objection else "",
@@ -213,8 +227,9 @@ class Model(Struct, frozen=True, kw_only=True):
     def _scores(
         self, site: Site, samples: NewSamples, values: Floats, screening: Screening
     ) -> Scores:
-        scores = self.score.score(site.alignment.aligned(values))
+        scores, of_covariates = self.total(site.alignment.aligned(values), samples.matrix)
         reasons = np.where(samples.reasons == "", screening.reasons, samples.reasons)
+        reasons = np.where(reasons == "", of_covariates, reasons)
         reasons[np.isnan(scores) & (reasons == "")] = "a missing value"
         return Scores(np.where(reasons == "", scores, np.nan), reasons)
 

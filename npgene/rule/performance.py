@@ -1,38 +1,107 @@
 """How a rule did on a labelled cohort. Classes are numbered from the gravest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Ints
-from npgene.stats.order_statistics import error_lower_bound, error_upper_bound
+from npgene.arrays import Bools, Floats, Ints
+from npgene.cohort.contrast import Classes
+from npgene.stats.accuracy import Accuracy, Estimate, auc_of
 from npgene.stats.summary import ErrorSummary, summarise_calls
+
+INDETERMINATE = -2  # as a call's number
+INDETERMINATE_CALL = "indeterminate"
 
 
 @dataclass(frozen=True, eq=False)
 class Performance(ErrorSummary):
-    """An error summary with exact two-sided intervals, each of confidence 1 − δ."""
+    """An error summary with exact two-sided intervals, each of confidence 1 − δ.
+
+    An indeterminate sample is not missed, and not cleared either.
+    """
 
     type1_interval: tuple[float, float]
     type2_interval: tuple[float, float]
     confidence: float
+    auc: float
+    accuracy: Accuracy = field(repr=False)
+    classes: Classes = field(repr=False)  # as sentences name them
 
     @classmethod
-    def of(cls, truth: Ints, calls: Ints, classes: list[str], delta: float) -> Performance:
-        summary = summarise_calls(truth == 1, calls == 1, classes)
-        (found, missed), (flagged, cleared) = summary.confusion.to_numpy()
+    def of(
+        cls,
+        truth: Ints,
+        calls: Ints,
+        scores: Floats | None,
+        classes: Classes,
+        spoken: Classes,
+        three_calls: bool,
+        delta: float,
+    ) -> Performance:
+        other = truth == 1
+        summary = summarise_calls(other, calls == 1, [classes.protected, classes.other])
+        if three_calls:
+            between = np.bincount(truth[calls == INDETERMINATE], minlength=2)
+            summary.confusion[classes.protected] -= between
+            summary.confusion.insert(1, INDETERMINATE_CALL, between)
+
+        def share(members: Bools, call: int) -> Estimate:
+            n = int(members.sum())
+            return Estimate.of((calls[members] == call).sum() / n if n else np.nan, n, delta / 2)
+
+        rates = share(~other, 0), share(~other, 1), share(other, 1), share(other, 0)
+        accuracy = Accuracy(*rates, classes.protected_is_positive)
         return cls(
             **vars(summary),
-            type1_interval=_clopper_pearson(missed, found + missed, delta),
-            type2_interval=_clopper_pearson(flagged, flagged + cleared, delta),
+            type1_interval=(accuracy.missed.lower, accuracy.missed.upper),
+            type2_interval=(accuracy.cleared.rest.lower, accuracy.cleared.rest.upper),
             confidence=1 - delta,
+            auc=np.nan if scores is None else auc_of(scores, other),
+            accuracy=accuracy,
+            classes=spoken,
         )
 
+    @property
+    def sensitivity(self) -> float:
+        return self.accuracy.sensitivity.value
+
+    @property
+    def specificity(self) -> float:
+        return self.accuracy.specificity.value
+
     def __str__(self) -> str:
-        (a, b), (c, d) = self.type1_interval, self.type2_interval
-        intervals = f"type I {a:.3f} to {b:.3f}, type II {c:.3f} to {d:.3f}"
-        return f"{super().__str__()}\n\n{100 * self.confidence:g}% intervals: {intervals}"
+        accuracy, classes = self.accuracy, self.classes
+        rates: dict[str, Any] = {
+            "Sensitivity": accuracy.sensitivity,
+            "Specificity": accuracy.specificity,
+            "AUC": (self.auc,),
+            f"Type I error ({classes.protected} missed)": accuracy.missed,
+            f"Type II error ({classes.other} flagged)": accuracy.cleared.rest,
+        }
+        if INDETERMINATE_CALL in self.confusion.columns[1:-1]:
+            rates[f"{classes.other} called {classes.protected}"] = accuracy.misnamed
+            for name, share in zip(
+                (classes.protected, classes.other), accuracy.indeterminate, strict=True
+            ):
+                rates[f"{name} left indeterminate"] = (share,)
+        totals = self.confusion.sum(axis=1)
+        prevalence, where = classes.prevalence, "a prevalence of"
+        if prevalence is None:
+            prevalence = totals.iloc[0 if classes.protected_is_positive else 1] / totals.sum()
+            where = "this cohort's own mix of"
+        for name, value in zip(("PPV", "NPV"), accuracy.predictive_values(prevalence), strict=True):
+            rates[f"{name} at {where} {100 * prevalence:.3g}%"] = value
+
+        width = max(map(len, rates))
+        lines = [
+            f"{name:{width}}  {value:.3f}" + ("  ({:.3f} to {:.3f})".format(*ends) if ends else "")
+            for name, (value, *ends) in rates.items()
+            if not np.isnan(value)
+        ]
+        intervals = f"The ranges are {100 * self.confidence:g}% intervals."
+        return "\n".join([*lines, intervals, "", str(self.confusion)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +123,3 @@ class CascadePerformance:
     def __str__(self) -> str:
         shares = self.understated.to_string(float_format="{:.3f}".format, name=False)
         return f"{self.confusion}\n\nCalled less grave than they are:\n{shares}"
-
-
-def _clopper_pearson(errors: int, n: int, delta: float) -> tuple[float, float]:
-    lower, upper = error_lower_bound(errors, n, delta / 2), error_upper_bound(errors, n, delta / 2)
-    return float(lower), float(upper)

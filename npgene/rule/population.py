@@ -115,6 +115,7 @@ class Population:
             zeros_missing=bool(reading.zeros_missing),
             column=contrast.column,
             where=where,
+            follow_up=contrast.follow_up,
             subject=subject_column(contrast.subject),
             site=next(iter(contrast.sites[1 if cohort.parts else 0 :]), None),
             merged=everyone.merges,

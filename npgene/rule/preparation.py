@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, field, structs
 
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Choice, Cohort, RatioReference, Reading
+from npgene.cohort.follow_up import FollowUp
 from npgene.cohort.matrix import gene_blocks, library_sizes, stored
 from npgene.cohort.normalisation import RATIOS, with_size_factors
 from npgene.cohort.prepared import Prepared
@@ -47,6 +48,8 @@ class Preparation(Struct, frozen=True):
     normalise: Literal["library", "ratios"] = "library"  # how those give a library its size
     value_column: Choice = None
     site: str | None = None  # the column of sites
+    covariates: list[str] = field(default_factory=list)  # columns
+    follow_up: FollowUp | None = None  # which gives `column`
     merged: bool = False  # some subjects' rows were
     fewest_rows: int = 1  # of a subject: the 2nd percentile
     usual_rows: int = 1  # and the lower quartile
@@ -69,7 +72,16 @@ class Preparation(Struct, frozen=True):
     @property
     def columns(self) -> list[str]:
         """Those of a sample sheet that a rule looks at."""
-        return [name for name in (self.column, self.subject, self.site, *self.where) if name]
+        outcome = (self.follow_up.time, self.follow_up.event) if self.follow_up else ()
+        named = (self.column, self.subject, self.site, *self.where, *self.covariates, *outcome)
+        return [name for name in named if name]
+
+    def labelled(self, cohort: Cohort) -> Cohort:
+        """With the labels of an outcome in time, if it has the columns for them."""
+        follow_up = self.follow_up
+        return (
+            follow_up.added_to(cohort) if follow_up and follow_up.is_in(cohort.samples) else cohort
+        )
 
     def at(self, site: Site) -> Preparation:
         return structs.replace(self, scale=site.scale, zeros_missing=site.zeros_missing)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from npgene.arrays import Bools, Ints
+from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.in_memory import cohort_from, layer_like
@@ -19,7 +19,12 @@ from npgene.errors import InputError, listing
 from npgene.rule.file import write_rule
 from npgene.rule.labelling import UNKNOWN, Labelling, true_classes
 from npgene.rule.model import Scores
-from npgene.rule.performance import CascadePerformance, Performance
+from npgene.rule.performance import (
+    INDETERMINATE,
+    INDETERMINATE_CALL,
+    CascadePerformance,
+    Performance,
+)
 from npgene.rule.preparation import Preparation, Specimens
 
 NO_CALL = -1
@@ -34,7 +39,7 @@ class Prediction:
 
 
 class Calls(NamedTuple):
-    classes: Ints  # per sample, numbered from the gravest, or NO_CALL
+    classes: Ints  # per sample, numbered from the gravest; or NO_CALL or INDETERMINATE
     reasons: np.ndarray  # why a sample has no call, or a forced one no guarantee; or ""
 
 
@@ -69,8 +74,10 @@ class Rule:
         """For each of its classes, which of a new cohort's samples are in it."""
 
     @abstractmethod
-    def performance(self, truth: Ints, calls: Ints) -> Performance | CascadePerformance:
-        """From the numbers of the true and the called classes."""
+    def performance(
+        self, truth: Ints, calls: Ints, scores: Floats | None = None
+    ) -> Performance | CascadePerformance:
+        """From the numbers of the true and the called classes, and the first step's scores."""
 
     def save(self, path: str | Path) -> None:
         """Write its JSON file."""
@@ -86,11 +93,13 @@ class Rule:
         where: Any = None,
         subject: Any = None,
         site: Any = None,
+        covariates: Any = None,
         layer: str | None = None,
         force: bool = False,
     ) -> Prediction:
         """Call new samples, as `npgene.predict` does."""
         columns = SampleColumns.of_new_samples(X, y, where, subject, site)
+        columns.covariates(covariates)
         cohort = new_cohort(self.steps[0].input, X, columns, layer)
         return self.predict_cohort(cohort, Labelling.of(columns, protected, other), force)
 
@@ -99,6 +108,7 @@ class Rule:
     ) -> Prediction:
         """Call a cohort as its files have it, and judge the calls if it has labels."""
         usual, names = self.steps[0].input, self.class_names
+        cohort = usual.labelled(cohort)
         truth, groups = self.true_classes(cohort, labelling)
         units, samples = labelling.units(cohort, usual, groups)
         sites = labelling.sites(cohort.samples, usual)
@@ -118,6 +128,7 @@ class Rule:
         table = {"sample": samples}
         table |= {name: each.values for name, each in zip(self.score_columns, scores, strict=True)}
         table["call"] = np.where(called, np.array(names, object)[calls.classes], np.nan)
+        table["call"][calls.classes == INDETERMINATE] = INDETERMINATE_CALL
         if (explained := calls.reasons != "").any():
             table["reason"] = np.where(explained, calls.reasons, np.nan)
 
@@ -136,7 +147,9 @@ class Rule:
         if not all(step.beats_guessing for step in self.steps):
             counts["samples called by a rule that is not shown to beat guessing"] = called.sum()
         if judged.any():
-            performance = self.performance(truth[judged], calls.classes[judged])
+            performance = self.performance(
+                truth[judged], calls.classes[judged], scores[0].values[judged]
+            )
             trained = self._trained(cohort)[units.first_rows] & judged
             counts["samples trained the rule, so these errors flatter it"] = trained.sum()
             counts["samples in neither class, called but not judged"] = (called & ~judged).sum()
@@ -168,7 +181,9 @@ class Rule:
         for i, own in enumerate(scores):
             undecided = classes == len(scores)
             reasons = np.where(undecided & (own.reasons != ""), own.reasons, reasons)
-            classes[undecided & ~self.steps[i].clears(own.values)] = i
+            verdicts = self.steps[i].verdicts(own.values)
+            classes[undecided & (verdicts == 0)] = i
+            classes[undecided & (verdicts == INDETERMINATE)] = INDETERMINATE
             classes[undecided & np.isnan(own.values)] = NO_CALL
         return Calls(classes, reasons)
 
@@ -194,7 +209,7 @@ def new_cohort(
 def _without_doubt(step: Any, scores: Scores, needed: Bools | None, force: bool) -> Scores:
     """Ask for the site where another that a sample may be from would change its call."""
     scored = ~np.isnan(scores.rivals) & ~np.isnan(scores.values)
-    changes = scored & (step.clears(scores.rivals) != step.clears(scores.values))
+    changes = scored & (step.verdicts(scores.rivals) != step.verdicts(scores.values))
     doubtful = changes.any(axis=0) & (True if needed is None else needed)
     if not doubtful.any():
         return scores

@@ -12,9 +12,12 @@ _MOST_NAMED = 5  # genes that a rule lists by name
 _UP, _DOWN = 1, -1
 
 
-def score_rule(protected: str, genes: list[str], scorer: str, threshold: float) -> str:
+def score_rule(
+    protected: str, genes: list[str], covariates: list[str], scorer: str, threshold: float
+) -> str:
     """As in "Basal when the panel score of 15 genes ≤ 0.45"."""
     of = ", ".join(genes) if len(genes) <= _MOST_NAMED else f"{len(genes)} genes"
+    of += f" with {' and '.join(covariates)}" if covariates else ""
     return f"{protected} when the {scorer} score of {of} ≤ {_rounded(threshold, _UP)}"
 
 
@@ -43,6 +46,8 @@ def protected_intervals(function: ScoreFunction, threshold: float) -> list[Inter
 
 def gene_rule(protected: str, gene: str, intervals: list[Interval], unit: str) -> str:
     """As in "Basal when ESR1 ≤ 7.4". Bounds are rounded towards the protected call."""
+    if not intervals:
+        return f"{protected} for no value of {gene}"
     parts = []
     for low, high in intervals:
         if low == -math.inf and high == math.inf:

@@ -21,7 +21,10 @@ OPTIONS = {
     "where": ["none", "labels", "bounds"],
     "values": ["complete", "missing", "a wild sample"],
     "holdout": ["auto", "fraction", "column", "cohort", "cross"],
-    "contrast": ["one label", "several labels", "bounds", "each", "priority"],
+    "contrast": ["one label", "several labels", "bounds", "each", "priority", "in time"],
+    "panel": ["genes", "covariates", "a gene excluded"],
+    "signature": ["none", "one"],
+    "question": ["rule out", "rule in", "prevalence of the other class"],
 }
 CONTRASTS = {
     "one label": {"column": "tissue", "protected": "Met", "other": ["Normal"]},
@@ -33,6 +36,12 @@ CONTRASTS = {
     "bounds": {"column": "grade", "protected": {"at_least": 3}},
     "each": {"column": "tissue", "each": True},
     "priority": {"column": "tissue", "priority": ["Met", "Primary", "Normal"]},
+    "in time": {"time": "months", "event": "status", "within": 24},
+}
+QUESTIONS = {
+    "rule out": {},
+    "rule in": {"rule_in": 0.35, "prevalence": 0.1},
+    "prevalence of the other class": {"positive": "other", "prevalence": 0.3},
 }
 HOLDOUTS = {
     "auto": "auto",
@@ -49,6 +58,9 @@ SUBJECTS = 60  # in each class
 def possible(design):
     counts = design.get("scale", "counts") in ("counts", "log_counts")
     if design.get("normalise") == "library" and not counts:
+        return False
+    several = design.get("contrast") in ("each", "priority")
+    if several and design.get("question", "rule out") != "rule out":
         return False
     return not (design.get("holdout") == "cohort" and design.get("cohorts") == "one")
 
@@ -96,10 +108,14 @@ def draw(design, seed):
             "centre": np.array(["north", "south"])[patient // 4 % 2],
             "site": rng.choice(["A", "B", "C"], len(grade), p=[0.5, 0.4, 0.1]),
             "age": rng.integers(30, 80, len(grade)),
+            "months": np.where(grade == 3, 5, 25) + patient % 15,
+            "status": np.where(grade == 1, "Alive", "Dead"),
+            "smoker": rng.choice(["never", "former", "current", "NA"], len(grade)),
             "phase": np.where(patient % 4 < 2, "early", "late"),
             "study": np.where((patient % 2 == 1) & (design["cohorts"] != "one"), "b", "a"),
         }
     )
+    sheet.loc[(grade == 1) & (patient % 5 == 0), "months"] = 10  # censored early
     if design["cohorts"] == "two with the same names":
         sheet["person"] = [f"p{each // 2}" for each in patient]
     logs = np.linspace(5, 13, len(GENES)) + rng.normal(0, 0.6, (len(grade), len(GENES)))
@@ -179,6 +195,7 @@ def write(folder, design, values, sheet):
 def config_of(design, sources):
     """`sources` has the keys of each cohort."""
     contrast = CONTRASTS[design["contrast"]] | {"where": WHERE[design["where"]]}
+    contrast |= QUESTIONS[design["question"]]
     config = {"cohorts": sources} if design["cohorts"] != "one" else dict(sources["a"])
     config |= {"contrasts": {"c": contrast}, "holdout": HOLDOUTS[design["holdout"]]}
     config |= {"alpha": 0.3, "top": 1, "panel": {"max_size": 4}, "permutations": 0}
@@ -192,4 +209,10 @@ def config_of(design, sources):
         config["batch"] = design["batch"]
     if design["site"] != "none":
         config["site"] = "centre"
+    if design["panel"] == "covariates":
+        config["covariates"] = ["age", "smoker"]
+    if design["panel"] == "a gene excluded":
+        config["panel"]["exclude"] = ["g0"]
+    if design["signature"] != "none":
+        config["signatures"] = {"published": "weights.tsv"}
     return config

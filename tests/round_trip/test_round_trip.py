@@ -17,6 +17,7 @@ from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.config import resolved, shared
 from npgene.pipeline.outcome import Outcome
 from npgene.pipeline.translation import options_from
+from npgene.report.summary import summary
 from tests.cohorts import read_tsv
 from tests.round_trip import designs
 
@@ -26,6 +27,7 @@ DESIGNS = designs.covering_designs()
 def outcome_of(config):
     """What the workflow's steps find, without Snakemake's seconds between them."""
     Path("sets.gmt").write_text("both\t\tg0\tg1\tg4\tg5\tg20\n")
+    Path("weights.tsv").write_text("g0\t0.5\ng1\t1\ng4\t0.3\ng30\t-0.1\nabsent\t1\n")
     config = resolved(config | {"gene_sets": {"files": ["sets.gmt"], "random_sets": 0}})
     read_input(config, Path("store"), 1, shared().label_columns(config))
     cohort = open_store(Path("store"))
@@ -53,7 +55,8 @@ def predict(tmp_path, monkeypatch, capfd):
             scores += read_tsv(io.StringIO(out)).iloc[:, 1].tolist()
             lines = err.splitlines()
             first = [line.strip() for line in lines].index("true") + 1
-            confusion += np.array([line.split()[-n:] for line in lines[first : first + n]], int)
+            calls = n + bool(rule.steps[0].rule_in)
+            confusion += np.array([line.split()[-calls:] for line in lines[first : first + n]], int)
         return scores, confusion
 
     return predict
@@ -91,7 +94,8 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
     studies = {study.samples.classes.protected: study for study in outcome.analysis.studies}
     for row in rows.itertuples():
         rule = outcome.files[row.classifier]
-        scores, ((found, missed), (flagged, cleared)) = predict(rule, sources, naming)
+        scores, confusion = predict(rule, sources, naming)
+        (found, flagged), (missed, cleared) = confusion[:, :-1].sum(axis=1), confusion[:, -1]
         assert found + missed == rule.calibration_size
         if crosses:
             study = studies[rule.classes.protected]
@@ -103,10 +107,17 @@ def test_predict_repeats_the_certified_table(predict, seed, design):
             continue
         assert missed / (found + missed) == row.holdout_type1_error
         assert flagged / (flagged + cleared) == row.holdout_type2_error
+        if rule.rule_in:
+            shares = confusion / confusion.sum(axis=1, keepdims=True)
+            assert shares[1, 0] == row.holdout_rule_in_error <= row.rule_in_bound
+            indeterminate = [row.indeterminate_protected, row.indeterminate_other]
+            np.testing.assert_allclose(shares[:, 1], indeterminate, atol=1e-9)
         moved = [] if rule.lowest_other is None else (np.array(scores) + rule.lowest_other) / 2
         assert row.threshold in (*scores, *moved)
         if design["contrast"] != "priority":  # whose later steps also score the graver classes
             assert np.isnan(scores).mean() == row.no_call
+    findings = outcome.findings("c")
+    assert summary(findings)["levels"]
     if design["contrast"] == "priority" and not crosses:
-        (shown,) = outcome.findings("c").cascades
+        (shown,) = findings.cascades
         assert predict(outcome.files[shown.file], sources, naming)[1].tolist() == shown.confusion

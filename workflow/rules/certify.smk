@@ -4,10 +4,10 @@ rule leave_out_sites:
             "{contrast}/leave_out_sites",
             "left_out:leave_out",
             options=options_for("genes", "gene_sets", "panel", "certify"),
-            stamps=SET_STAMPS + stamps(*candidates_file(SETTINGS)),
+            stamps=SET_STAMPS + stamps(*LISTS),
         ),
         sets=with_sets(rules.match_sets.output.sets),
-        candidates=candidates_file(SETTINGS),
+        lists=LISTS,
     output:
         table=report(OUT / "{contrast}/left_out.tsv", "../report/left_out.rst", "{contrast}"),
         left_out=WORK / "contrasts/{contrast}/left_out.parquet",
@@ -34,9 +34,11 @@ rule certify:
             rules.leave_out_sites.output.left_out if {"site", "cohorts"} & set(SETTINGS) else []
         ),
         sets=with_sets(rules.match_sets.output.sets),
+        signatures=signature_files(SETTINGS),
         recipe=recipe(
             "{contrast}/certify",
             "certify:certify",
+            stamps=stamps(*signature_files(SETTINGS)),
             options=options_for("genes", "gene_sets", "panel", "certify"),
         ),
     output:
@@ -45,6 +47,8 @@ rule certify:
         ),
         classifiers=with_holdout(directory(OUT / "{contrast}/classifiers")),
         samples=report(OUT / "{contrast}/samples.tsv", "../report/samples.rst", "{contrast}"),
+        comparison=with_holdout(OUT / "{contrast}/comparison.tsv"),
+        signatures=OUT / "{contrast}/signatures.tsv" if signature_files(SETTINGS) else [],
         by_batch=with_holdout(
             OUT / "{contrast}/certified_by_batch.tsv"
             if {"batch", "site", "cohorts"} & set(SETTINGS)

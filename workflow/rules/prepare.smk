@@ -47,12 +47,12 @@ rule split_samples:
     input:
         cohort=rules.prepare.output.cohort,
         sets=with_sets(rules.match_sets.output.sets),
-        candidates=candidates_file(SETTINGS),
+        lists=LISTS,
         recipe=recipe(
             "{contrast}/split_samples",
             "prepare:split_samples",
             options=options_to_check,
-            stamps=stamps(*candidates_file(SETTINGS)),
+            stamps=stamps(*LISTS),
         ),
     output:
         samples=WORK / "contrasts/{contrast}/samples.txt",

@@ -50,7 +50,8 @@ def options_to_check(wildcards):
     options = options_for("gene_sets")(wildcards)
     if named or not panel:
         options |= {"genes": SETTINGS["genes"], "top": min(SETTINGS["top"], 1), "certify": named}
-    if panel and (named or panel["include"] or "candidates" in panel):
+    options |= {key: SETTINGS[key] for key in ("covariates", "signatures") if key in SETTINGS}
+    if panel and (named or panel["include"] or panel["exclude"] or "candidates" in panel):
         largest = panel["max_size"] if panel["size"] == "auto" else panel["size"]
         size = min(largest, len(panel["include"]) or 1)  # all sizes that hold `include` are alike
         options["panel"] = panel | {"size": size, "max_size": size}
@@ -81,6 +82,7 @@ def package_digest(*patterns):
 
 VERSION = package_digest("*.py", "*.toml")
 COHORT = {"label_columns": label_columns(SETTINGS), "cohort_stamps": stamps(*INPUTS)}
+LISTS = candidates_file(SETTINGS) + signature_files(SETTINGS)  # of genes, which jobs read
 SET_STAMPS = stamps(*GENE_SETS.get("files", []))
 
 

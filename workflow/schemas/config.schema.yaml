@@ -29,7 +29,8 @@ properties:
       description: a `column`, and its `protected` label, `each` or a `priority`
       type: object
       additionalProperties: false
-      required: [column]
+      if: {not: {anyOf: [{required: [time]}, {required: [event]}, {required: [within]}]}}
+      then: {required: [column], properties: {column: {description: the column of labels}}}
       properties:
         column: &column
           description: the name of a column, in quotes if it looks like a number
@@ -44,6 +45,19 @@ properties:
           additionalProperties: false
           properties: {at_least: &bound {description: a number, type: number}, at_most: *bound}
         other: *class
+        time: *column
+        event: *column
+        within:
+          description: the horizon, a positive number in the unit of `time`
+          type: number
+          exclusiveMinimum: 0
+        event_labels:
+          description: the labels that mean that the event happened, such as [2]
+          type: array
+          minItems: 1
+          items: *label
+        positive:
+          enum: [protected, other]
         each: {description: true or false, type: boolean}
         priority:
           description: a list of two or more labels, from gravest to least grave
@@ -66,6 +80,8 @@ properties:
             type: number
             exclusiveMinimum: 0
             exclusiveMaximum: 1
+        prevalence: *probability
+        rule_in: *probability
         where:
           description: "the labels that a row must have, as {cell_type: T}"
           type: object
@@ -208,6 +224,19 @@ properties:
       description: a name, in quotes if it looks like a date
       type: [string, integer]
     default: []
+  signatures:
+    stage: certify
+    description: "files of a gene and a weight on each line, by name, as {GGI: ggi.tsv}"
+    type: object
+    maxProperties: 100
+    additionalProperties: {description: the path of a file, type: string, minLength: 1}
+  covariates:
+    stage: panel
+    description: a list of up to 20 columns, such as [age, grade]
+    type: array
+    maxItems: 20
+    uniqueItems: true
+    items: *column
   panel:
     stage: panel
     description: "false, or how the panel is chosen, as {size: auto, max_size: 20}"
@@ -229,6 +258,7 @@ properties:
         maximum: 200
         default: 20
       include: {type: array, items: *name, default: []}
+      exclude: {type: array, items: *name, default: []}
       candidates:
         description: a list of genes, or the path of a file with one on each line
         type: [string, array]

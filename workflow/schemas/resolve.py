@@ -57,18 +57,34 @@ def resolve_config(config: Mapping[str, Any], schema: Mapping[str, Any]) -> dict
     for name, contrast in resolved["contrasts"].items():
         if (twin := folders.setdefault(folder_of(name).casefold(), name)) != name:
             raise ValueError(f"Contrasts {twin!r} and {name!r} would share a folder. Rename one.")
-        if ("protected" in contrast) + bool(contrast.get("each")) + ("priority" in contrast) != 1:
-            raise ValueError(
-                f"The contrast {name!r} needs one of `protected`, `each` and `priority`."
-            )
-        if "protected" not in contrast and (extra := {"other", "names"} & set(contrast)):
-            raise ValueError(f"`{min(extra)}` needs `protected`, in the contrast {name!r}.")
+        _check_contrast(name, contrast)
         if resolved["rank_by"] == "cost_error" and "costs" not in contrast:
             raise ValueError(f"`rank_by: cost_error` needs `costs` in the contrast {name!r}.")
+    if resolved.get("covariates") and not resolved["panel"]:
+        raise ValueError("`covariates` are part of the panel, and `panel` is false.")
     sets = resolved.get("gene_sets", {"files": [], "min_size": 0, "max_size": 0})
     if sets["min_size"] > sets["max_size"]:
         raise ValueError("`gene_sets.min_size` is above `max_size`. Lower it.")
     return resolved
+
+
+def _check_contrast(name: str, contrast: Mapping[str, Any]) -> None:
+    in_time = [key for key in ("time", "event", "within") if key in contrast]
+    if in_time:
+        if len(in_time) < 3:
+            raise ValueError(f"The contrast {name!r} needs all of `time`, `event` and `within`.")
+        if extra := {"column", "protected", "other", "each", "priority"} & set(contrast):
+            raise ValueError(
+                f"`{min(extra)}` cannot stand beside `time`, in the contrast {name!r}."
+            )
+        return
+    if ("protected" in contrast) + bool(contrast.get("each")) + ("priority" in contrast) != 1:
+        raise ValueError(f"The contrast {name!r} needs one of `protected`, `each` and `priority`.")
+    two_classes = {"other", "names", "prevalence", "rule_in"}
+    if "protected" not in contrast and (extra := two_classes & set(contrast)):
+        raise ValueError(f"`{min(extra)}` needs `protected`, in the contrast {name!r}.")
+    if "event_labels" in contrast:
+        raise ValueError(f"`event_labels` needs `time`, in the contrast {name!r}.")
 
 
 def check_files(config: Mapping[str, Any], workflow: bool = True) -> None:
@@ -76,6 +92,7 @@ def check_files(config: Mapping[str, Any], workflow: bool = True) -> None:
     named = input_files(config)
     named += [("gene_sets.files", path) for path in config.get("gene_sets", {}).get("files", [])]
     named += [("panel.candidates", path) for path in candidates_file(config)]
+    named += [("signatures", path) for path in signature_files(config)]
     folders = (".work", ".made", *map(folder_of, config["contrasts"]))
     written = [Path(config["outdir"], folder).resolve() for folder in folders]
     for key, path in named:
@@ -128,6 +145,10 @@ def candidates_file(config: Mapping[str, Any]) -> list[str]:
     return [listed] if isinstance(listed, str) else []
 
 
+def signature_files(config: Mapping[str, Any]) -> list[str]:
+    return list(config.get("signatures", {}).values())
+
+
 def options_of(config: Mapping[str, Any], contrast: str) -> dict[str, Any]:
     """The config with one contrast's own keys among the rest."""
     sites = ["cohort"] if "cohorts" in config else []
@@ -149,7 +170,11 @@ def label_columns(config: Mapping[str, Any]) -> list[str]:
         config.get("site"),
         isinstance(holdout, Mapping) and holdout.get("column"),
     ]
-    named += [name for each in contrasts for name in (each["column"], *each["where"])]
+    named += [each.get(key) for each in contrasts for key in ("column", "time", "event")]
+    named += [
+        *config.get("covariates", []),
+        *(name for each in contrasts for name in each["where"]),
+    ]
     return sorted({name for name in named if name})
 
 

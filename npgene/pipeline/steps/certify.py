@@ -22,10 +22,13 @@ def certify(inputs: Files, outputs: Files, options: Keys) -> None:
     save_tsv(analysis.samples, outputs.samples)
     if outputs.table:
         save_tsv(outcome.certified, outputs.table)
+        save_tsv(outcome.comparison, outputs.comparison)
         log_lines(status_lines(outcome.certified, "features"))
         outputs.classifiers.mkdir(exist_ok=True)
         for name, rule in outcome.files.items():
             rule.save(outputs.classifiers.parent / name)
+    if outputs.signatures:
+        save_tsv(outcome.signatures, outputs.signatures)
     if outputs.by_batch:
         save_tsv(outcome.by_batch, outputs.by_batch)
     outcome.findings(options["name"]).save(outputs.findings)

@@ -26,13 +26,14 @@ def select(inputs: Files, outputs: Files, options: Keys, threads: int) -> None:
 def load_panels(path: Path, analysis: Analysis) -> list[Panels]:
     panels = []
     for study, stored in zip(analysis.studies, json.loads(path.read_text()), strict=True):
-        members, curve, most_missing, scores, beats_chance = stored
+        members, curve, most_missing, scores, alone, beats_chance = stored
         tables = PanelTables(pd.DataFrame(members), pd.DataFrame(curve), most_missing)
-        panels.append(Panels(study, tables, np.array(scores), beats_chance))
+        panels.append(Panels(study, tables, np.array(scores), np.array(alone), beats_chance))
     return panels
 
 
 def _stored(chosen: Panels) -> list[Any]:
     panel = chosen.panel
     tables = panel.members.to_dict("list"), panel.curve.to_dict("list")
-    return [*tables, panel.most_missing, chosen.out_of_fold.tolist(), chosen.beats_chance]
+    scores = chosen.out_of_fold.tolist(), chosen.covariates_alone.tolist()
+    return [*tables, panel.most_missing, *scores, chosen.beats_chance]

@@ -45,14 +45,18 @@ def report(inputs: Files, outputs: Files, config: dict[str, Any]) -> None:
 
     # What an earlier config made and this one does not would now mislead.
     folder = outputs.page.parent
-    if "gene_sets" not in config:
-        (folder / "gene_sets.tsv").unlink(missing_ok=True)
-    for name in () if config["panel"] else ("panel.tsv", "panel_curve.tsv"):
+    rules, sites = "holdout" in config, "site" in config or "cohorts" in config
+    made = {
+        "gene_sets.tsv": "gene_sets" in config,
+        "signatures.tsv": config.get("signatures"),
+        "panel.tsv": config["panel"],
+        "panel_curve.tsv": config["panel"],
+        "comparison.tsv": rules,
+        "certified_by_batch.tsv": rules and (sites or "batch" in config),
+        "left_out.tsv": rules and sites,
+    }
+    for name in (name for name, wanted in made.items() if not wanted):
         (folder / name).unlink(missing_ok=True)
-    if "holdout" not in config or not {"batch", "site", "cohorts"} & set(config):
-        (folder / "certified_by_batch.tsv").unlink(missing_ok=True)
-    if "holdout" not in config or not {"site", "cohorts"} & set(config):
-        (folder / "left_out.tsv").unlink(missing_ok=True)
     if "holdout" not in config and (folder / "certified.tsv").exists():
         shutil.rmtree(folder / "classifiers", ignore_errors=True)
         (folder / "certified.tsv").unlink()
