@@ -12,6 +12,7 @@ from npgene.cohort.cohort import Cohort
 from npgene.cohort.contrast import Contrast
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import Assignment
+from npgene.cohort.sites import FEWEST_TO_ALIGN
 from npgene.errors import listing
 from npgene.rule.alignment import Alignment
 from npgene.rule.classifier import Classifier
@@ -55,7 +56,8 @@ class NewSite:
         for i, gene in enumerate(self.values.T):
             present, ranges = gene[~np.isnan(gene)], [s.reference.ranges[i] for s in self.old.sites]
             often_absent = max(each.ties for each in ranges) > _OFTEN_UNDETECTED
-            measured[i] = len(present) and (often_absent or not ranges[0].rules_out_ties(present))
+            enough = len(present) >= min(FEWEST_TO_ALIGN, len(gene) / 2)
+            measured[i] = enough and (often_absent or not ranges[0].rules_out_ties(present))
         return measured
 
     @property
@@ -69,10 +71,9 @@ class NewSite:
             )
         first = int(self.measured.argmin())
         value = np.fmax.reduce(self.values[:, first])
-        what = "is missing" if np.isnan(value) else f"is {value:.4g}"
-        return (
-            f"{str(names[first])!r} {what} in every sample, so this platform does not measure it."
-        )
+        mostly_missing = np.isnan(self.values[:, first]).mean() > 0.5
+        what = "is missing in nearly every" if mostly_missing else f"is {value:.4g} in every"
+        return f"{str(names[first])!r} {what} sample, so this platform does not measure it."
 
     @property
     def failed(self) -> Bools:

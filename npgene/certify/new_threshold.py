@@ -16,8 +16,9 @@ from npgene.cohort.labels import Labels, column_of
 from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import ALIGNS, HOLDOUT, SECOND_SPECIMEN, Assignment, assign
+from npgene.cohort.sites import FEWEST_TO_ALIGN
 from npgene.errors import InputError, listing
-from npgene.rule.alignment import FEWEST_TO_ALIGN, Alignment, check_enough_to_align
+from npgene.rule.alignment import Alignment, check_enough_to_align
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
 from npgene.rule.preparation import Specimens

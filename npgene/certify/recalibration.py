@@ -3,27 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
-from npgene.arrays import Floats, Ints
-from npgene.certify.agreement import check_correlations, check_direction
-from npgene.certify.new_site import NewSite
+from npgene.arrays import Ints
+from npgene.certify.kept_threshold import with_kept_threshold
 from npgene.certify.new_threshold import with_new_threshold
-from npgene.certify.shares import by_share, stated_shares
-from npgene.certify.threshold import Calibrated, Level, Naming, in_words
+from npgene.certify.shares import stated_shares
+from npgene.certify.threshold import Calibrated, Level
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.contrast import Contrast
 from npgene.cohort.matrix import library_sizes
 from npgene.cohort.normalisation import Normaliser, check_method
 from npgene.cohort.prepared import Prepared
-from npgene.cohort.roles import Assignment, rows_where
+from npgene.cohort.roles import rows_where
 from npgene.cohort.scales import check_scale, decoded
+from npgene.cohort.sites import FEWEST_TO_ALIGN
 from npgene.cohort.subjects import subject_numbers
 from npgene.cohort.units import Units
-from npgene.errors import InputError
-from npgene.rule.alignment import FEWEST_TO_ALIGN, check_enough_to_align
-from npgene.rule.classifier import ALIGNMENT_EVIDENCE, Classifier
+from npgene.errors import InputError, listing
+from npgene.rule.alignment import check_enough_to_align
 from npgene.rule.labelling import UNKNOWN, Labelling
 from npgene.rule.rule import Rule
 from npgene.stats.order_statistics import check_probability, min_sample_size
@@ -98,26 +95,21 @@ def recalibrate(
 
     units, classes = _aligning(rule, normaliser.cohort, labelling, truth, tissues, shares is None)
     matrix = Prepared(normaliser.fitted_to(units.rows), units)
-    sound = np.flatnonzero(~_new_site(rule.steps[0], cohort, matrix, labelling).failed)
-    matrix, classes = matrix.some(sound), classes[sound]
-    steps, lines = [], []
-    for step in rule.steps:
-        site = _new_site(step, cohort, matrix, labelling)
-        if not site.measured.all():
-            raise InputError(
-                f"{site.lack} With {needed} labelled {step.classes.protected!r} samples, a panel "
-                "could do without a few of its genes."
-            )
-        aligned, how = _aligned(site, rule, classes, shares)
-        steps.append(aligned)
-        lines.append(aligned.rule)
+    moved, how = with_kept_threshold(rule, cohort, matrix, labelling, classes, shares)
     *protected, last = rule.class_names
     evidence = (
         f"Evidence: alignment, by {how}. The threshold is the old one, so the errors here are "
         f"estimates. An exact threshold needs {needed} labelled samples of "
         f"{' and of '.join(protected)}, and {others_needed} of {last}."
     )
-    return Recalibrated(rule.with_steps(steps), lines, [evidence])
+    cautions, unmatched = [evidence], tissues[(truth == UNKNOWN) & (tissues != "")]
+    if len(unmatched):
+        cautions.append(
+            f"{len(unmatched):,} rows are labelled {listing(dict.fromkeys(unmatched), 3)}, which "
+            "is neither class, and were not used. For other spellings, give `protected` and "
+            "`other`."
+        )
+    return Recalibrated(moved, [step.rule for step in moved.steps], cautions)
 
 
 def _labelled_subjects(rule: Rule, cohort: Cohort, labelling: Labelling, truth: Ints) -> Ints:
@@ -146,63 +138,15 @@ def _aligning(
             "Without labels, say about what share of these samples is "
             f"{rule.class_names[0]!r}, as `protected_share`. If in doubt, err high."
         )
+    sites = labelling.sites(cohort.samples, rule.steps[0].input)
+    if sites is not None and len(names := set(sites[first][used]) - {""}) > 1:
+        raise InputError(
+            f"These samples are from the sites {listing(sorted(names))}. Calibrate for each by "
+            "itself, with `where`."
+        )
     check_enough_to_align(int(used.sum()), "labelled samples" if labelled_only else "samples")
     classes = truth[first][used]
     return replace(units.some(np.flatnonzero(used)), other=classes != 0), classes
-
-
-def _new_site(old: Classifier, given: Cohort, matrix: Prepared, labelling: Labelling) -> NewSite:
-    contrast = Contrast(
-        labelling.column or old.input.column,
-        old.classes.protected,
-        where=labelling.filters(given.samples, old.input),
-        subject=labelling.subject_in(given.samples, old.input),
-        follow_up=old.input.follow_up if labelling.column is None else None,
-    )
-    samples = Assignment.of_units(matrix.units, len(given.samples), old.classes)
-    return NewSite(old, given, matrix, contrast, samples, labelling)
-
-
-def _aligned(
-    site: NewSite, rule: Rule, classes: Ints, stated: Floats | None
-) -> tuple[Classifier, str]:
-    """A step with its threshold kept, and what it was aligned by."""
-    old, distribution, names = site.old, site.old.distribution, rule.class_names
-    counts = np.bincount(classes[classes != UNKNOWN], minlength=len(names))
-    shares = counts / counts.sum() if stated is None else stated
-    described = [each.size > 0 for each in distribution.classes] if distribution else []
-    if not distribution or not (all(described) or (len(names) == 2 and shares[0] == 0)):
-        raise InputError(
-            "This classifier's file is from an earlier version, and does not describe every class. "
-            "Run its config again, or give enough labelled samples for a new threshold."
-        )
-    if stated is not None and (shares < counts / len(classes) - 0.1).any():
-        found = ", ".join(f"{n} {name}" for n, name in zip(counts, names, strict=True))
-        raise InputError(f"The labels contradict `protected_share`: {found} in {len(classes)}.")
-
-    if len(names) > 2:
-        mix = shares
-        alignment = distribution.alignment(mix, site.values)
-    elif stated is None or counts.sum() == len(classes):
-        shares = counts / counts.sum()
-        mix = distribution.mix(shares[0])
-        alignment = distribution.alignment(mix, site.values)
-    else:
-        alignment, share = by_share(distribution, old.score, site.values, shares[0])
-        shares, mix = np.array([share, 1 - share]), distribution.mix(share)
-    own = names.index(old.classes.protected)
-    signs = np.select([classes == own, classes > own], [-1.0, 1.0], 0)
-    check_direction(old.total(alignment.aligned(site.values), site.matrix)[0], signs, site.levels)
-    check_correlations(distribution, mix, site.values)
-
-    model = site.described_as_before(alignment)
-    naming = Naming(old.feature, old.kind, old.scorer, old.classes)
-    changes = msgspec.structs.asdict(model) | {
-        "rule": in_words(model, naming, old.threshold, old.rule_in)[0]
-    }
-    made_up = ", ".join(f"{share:.0%} {name}" for share, name in zip(shares, names, strict=True))
-    how = f"{len(classes):,} samples taken to be {made_up}"
-    return msgspec.structs.replace(old, **changes, evidence=ALIGNMENT_EVIDENCE), how
 
 
 def _errors_in_words(step: Calibrated) -> list[str]:

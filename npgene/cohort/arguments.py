@@ -8,7 +8,7 @@ import pandas as pd
 
 from npgene.cohort.contrast import Contrast, Holdout
 from npgene.cohort.independence import INDEPENDENT
-from npgene.cohort.labels import has_column, one_or_more
+from npgene.cohort.labels import as_text, has_column, one_or_more
 from npgene.errors import InputError
 
 _RESERVED = ("subject", "holdout", "where", "batch", "site")
@@ -43,6 +43,8 @@ class SampleColumns:
         cls, X: Any, y: Any = None, where: Any = None, subject: Any = None, site: Any = None
     ) -> SampleColumns:
         """There `site` may also be the name of all samples' site."""
+        if isinstance(site, Real):
+            site = as_text([site])[0]
         if not isinstance(site, str) or (hasattr(X, "obs") and has_column(X.obs, site)):
             return cls(y, where, subject, site=site)
         columns = cls(y, where, subject)

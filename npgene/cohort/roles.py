@@ -59,7 +59,8 @@ class Assignment:
 
     @property
     def public(self) -> pd.DataFrame:
-        return self.table.filter(["sample", "class", "role", "batch"])
+        sites = ["site"] if (self.table["site"] != "").any() else []
+        return self.table.filter(["sample", "class", "role", "batch", *sites])
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -166,7 +167,8 @@ def assign(
             raise InputError(
                 f"No batch of {listing(contrast.batches)} has both {classes.protected!r} and "
                 f"{classes.other!r} samples to rank on, so a gene that follows the class cannot be "
-                "told from one that follows the batch. Use a coarser `batch`, or add samples."
+                "told from one that follows the batch. Merge some, fill in blank ones, or add "
+                "samples."
             )
 
     # Bounds cut a measurement, whose values are no kinds of tissue.

@@ -23,6 +23,7 @@ from npgene.stats.site_effects import (
 )
 
 UNKNOWN_SITE = -1
+FEWEST_TO_ALIGN = 5  # samples; with fewer an SD may be off by a factor of two
 # Limits on time and memory: the samples of one site and class that align it, the genes by which
 # sites are compared, and the values that are fitted at once.
 _MOST_IN_A_CELL, _GENES, _VALUES_AT_ONCE = 500, 1000, 1 << 21
@@ -66,8 +67,14 @@ class Sites:
         trained = [name for group in groups for name in group]
         groups += [[name] for name in pd.unique(names[held.rows])]
 
+        if len(groups) == 1:  # which then has the sites that only the holdout has, too
+            groups = [list(dict.fromkeys([*groups[0], *names[served & (names != "")]]))]
+        aligning = pd.Index(names[np.r_[training.first_rows, held.first_rows]])
+
         def size(group: list[str]) -> int:
-            return int(pd.Index(names[served]).isin(group).sum())
+            """The samples that it has to serve; none if too few align it."""
+            enough = aligning.isin(group).sum() >= FEWEST_TO_ALIGN
+            return int(pd.Index(names[served]).isin(group).sum()) if enough else 0
 
         self.names = sorted(groups, key=size, reverse=True) or [[]]
         self.n_served = max(sum(size(group) > 0 for group in groups), 1)

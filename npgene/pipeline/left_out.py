@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 
 from npgene.certify.conclusion import Conclusion
-from npgene.certify.shares import by_share
+from npgene.certify.kept_threshold import with_kept_threshold
 from npgene.cohort.contrast import Holdout
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import HOLDOUT, RANKING, SECOND_SPECIMEN, UNRANKABLE
+from npgene.cohort.sites import FEWEST_TO_ALIGN
 from npgene.errors import InputError
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.outcome import Outcome
 from npgene.rank.options import Options
 from npgene.rank.study import Study
-from npgene.rule.alignment import FEWEST_TO_ALIGN
 from npgene.rule.classifier import Classifier
+from npgene.rule.labelling import UNKNOWN, Labelling
 from npgene.stats.accuracy import auc_of
 
 _COUNTS = ("n_protected", "missed", "n_other", "flagged", "no_call")
@@ -32,9 +33,9 @@ def left_out_table(analysis: Analysis, threads: int) -> pd.DataFrame:
     sites = sorted(set(table["site"][table["role"].isin(_ROLES)]) - {""})
     for site in sites if len(sites) > 1 else ():
         try:
-            found, why = _conclusions_without(site, analysis, threads), "too few samples"
-        except InputError as error:
-            found, why = {}, str(error)
+            found = _conclusions_without(site, analysis, threads)
+        except InputError:  # the whole cohort passed the same checks
+            found = {}
         for study, own in zip(analysis.studies, rows, strict=True):
             conclusion = found.get(study.samples.classes.protected)
             rules = {
@@ -43,7 +44,7 @@ def left_out_table(analysis: Analysis, threads: int) -> pd.DataFrame:
                 if each.recommended and each.calibrated
             }
             for alpha in study.settings.alphas:
-                errors = {"status": f"no rule without it: {why}"}
+                errors = {"status": "too few samples remain without it and its subjects"}
                 if alpha in rules:
                     errors = _errors_at(site, study, rules[alpha])
                 own.append({"alpha": alpha, "site": site, **errors})
@@ -85,14 +86,19 @@ def _errors_at(site: str, study: Study, rule: Classifier) -> dict[str, Any]:
     units = study.samples.specimens(*_ROLES)
     names = study.samples.table["site"].to_numpy()[units.first_rows]
     units = units.some(np.flatnonzero(names == site))
-    if len(units.other) < FEWEST_TO_ALIGN or not rule.distribution:
+    if len(units.other) < FEWEST_TO_ALIGN:
         return {"status": "too few samples to align"}
-    rows = study.cohort.genes.astype(str).get_indexer(rule.genes)
-    matrix = Prepared(study.cohort, units)
-    values = matrix.samples_by_genes(rows)
-    alignment = by_share(rule.distribution, rule.score, values, 1 - units.other.mean())[0]
-    scores, reasons = rule.total(alignment.aligned(values), matrix)
-    called = ~np.isnan(scores) & (reasons == "")
+    matrix, share = Prepared(study.cohort, units), 1 - units.other.mean()
+    unlabelled, shares = np.full(len(units.other), UNKNOWN), np.array([share, 1 - share])
+    try:
+        moved = with_kept_threshold(rule, study.given, matrix, Labelling(), unlabelled, shares)[0]
+    except InputError as error:
+        return {"status": f"refused: {error}"}
+    (step,) = moved.steps
+    values = matrix.samples_by_genes(study.cohort.genes.astype(str).get_indexer(step.genes))
+    scores, reasons = step.total(step.sites[0].alignment.aligned(values), matrix)
+    if not (called := ~np.isnan(scores) & (reasons == "")).any():
+        return {"status": "refused: no sample gets a call"}
     other, cleared = units.other[called], rule.clears(scores[called])
     return {
         "n_protected": (~other).sum(),

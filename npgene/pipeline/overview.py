@@ -8,6 +8,7 @@ from npgene.certify.capacity import share_out
 from npgene.cohort.cohort import Cohort, Note
 from npgene.cohort.gene_sets import GeneSets
 from npgene.cohort.roles import HOLDOUT, RANKING, UNRANKABLE
+from npgene.cohort.sites import FEWEST_TO_ALIGN
 from npgene.errors import listing
 from npgene.rank.measured import STATUS_TEXTS, Status
 from npgene.rank.set_plan import SetOptions
@@ -83,6 +84,13 @@ def cautions(study: Study) -> list[str]:
             f"{study.samples.classes.protected} samples. With {n}, the strictest rule is for "
             f"alpha = {min(reached):g}."
         )
+    if study.contrast.holdout and len(sites := study.sites) > 1:
+        pairs = zip(sites.names, sites.sizes, strict=True)
+        if small := [name for names, n in pairs if n < FEWEST_TO_ALIGN for name in names]:
+            lines.append(
+                f"caution: under {FEWEST_TO_ALIGN} training samples cannot align a site, so "
+                f"samples from {listing(small)} get no call."
+            )
     if study.cells:
         lines.append(
             f"caution: the rows look like cells ({study.cells}). "

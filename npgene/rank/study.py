@@ -16,14 +16,13 @@ from npgene.cohort.normalisation import Normaliser
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import ALIGNS, HOLDOUT, RANKING, UNRANKABLE, assign, rows_where
 from npgene.cohort.scales import check_depth
-from npgene.cohort.sites import Sites
+from npgene.cohort.sites import FEWEST_TO_ALIGN, Sites
 from npgene.cohort.units import Units
 from npgene.errors import InputError
 from npgene.rank.holdout import draw_from_two
 from npgene.rank.measured import STATUS_TEXTS, Status, gene_statuses
 from npgene.rank.modelling import Modeller
 from npgene.rank.options import Options
-from npgene.rule.alignment import FEWEST_TO_ALIGN
 from npgene.rule.covariates import Covariate
 
 _MOST_COMPARED = 20_000  # samples, in the search for duplicates; a limit on time

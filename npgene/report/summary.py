@@ -109,8 +109,12 @@ def at_new_site(part: Part, alpha: float) -> list[str]:
     rows, classes = of_alpha[of_alpha["status"] == "ok"], part.classes
     missed = (rows["missed"] / rows["n_protected"]).astype(float)
     flagged = (rows["flagged"] / rows["n_other"]).astype(float)
+    refused = of_alpha["site"][of_alpha["status"].str.startswith("refused")].tolist()
+    refusals = (
+        [f"A rule from the other sites could not be used at {few(refused)}."] if refused else []
+    )
     if missed.isna().all() or flagged.isna().all():
-        return ["The samples are too few to tell what to expect at a new site."]
+        return ["The samples are too few to tell what to expect at a new site.", *refusals]
     shares = pd.DataFrame({"missed": missed, "flagged": flagged})
     worst = rows.loc[shares.sort_values(["missed", "flagged"], ascending=False).index[0]]
     some = f"{len(rows)} of " if len(rows) < len(of_alpha) else ""
@@ -119,7 +123,8 @@ def at_new_site(part: Part, alpha: float) -> list[str]:
         f"{classes.protected} and flag {flagged.mean():.0%} of {classes.other}: the mean over "
         f"{some}{len(of_alpha)} sites, each left out in turn. It missed most at {worst['site']}, "
         f"{worst['missed']} of {worst['n_protected']}, and flagged {worst['flagged']} of "
-        f"{worst['n_other']} there."
+        f"{worst['n_other']} there.",
+        *refusals,
     ]
 
 

@@ -3,12 +3,11 @@
 import numpy as np
 
 from npgene.arrays import Bools, Floats
+from npgene.cohort.sites import FEWEST_TO_ALIGN
 from npgene.errors import InputError
 from npgene.scorers.functions import Arrays
 from npgene.stats.robust import means
 from npgene.stats.site_effects import GAIN_PRIOR
-
-FEWEST_TO_ALIGN = 5  # samples; with fewer an SD may be off by a factor of two
 
 
 class Alignment(Arrays, frozen=True):

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from npgene.arrays import Bools, Floats, Ints
 from npgene.cohort.cohort import Cohort
 from npgene.cohort.prepared import Prepared
+from npgene.cohort.roles import JOINER
 from npgene.errors import InputError, about, listing
 from npgene.rule.covariates import Covariates
 from npgene.rule.distribution import Distribution
@@ -78,9 +79,10 @@ class Model(Struct, frozen=True, kw_only=True):
             raise _refusal(why)
         named = self._named(specimens)
         if specimens.sites is not None and not named.any() and not force:
+            given = dict.fromkeys(name.partition(JOINER)[0] for name in specimens.sites)
             raise _refusal(
                 f"The classifier knows the sites {listing(self.site_names)}, and not "
-                f"{listing(dict.fromkeys(specimens.sites), 3)}. For a new one, `calibrate` it."
+                f"{listing(given, 3)}. For a new one, `calibrate` it."
             )
         unknown = ~named.any(axis=0)
         fits = self._fits(specimens, named | (unknown & force))
@@ -146,10 +148,11 @@ class Model(Struct, frozen=True, kw_only=True):
         )
 
     def _named(self, specimens: Specimens) -> Bools:
-        """Sites × samples: those that a sample's name allows. A rule with one takes any name."""
-        if specimens.sites is None or len(self.sites) == 1:
+        """Sites × samples: those that a sample's name allows. A rule without names takes any."""
+        if specimens.sites is None or not self.site_names:
             return np.ones((len(self.sites), len(specimens.units.other)), bool)
-        return named_sites(self.sites, specimens.sites)
+        needs_none = (specimens.sites == "") & (len(self.sites) == 1)
+        return named_sites(self.sites, specimens.sites) | needs_none
 
     def _fits(self, specimens: Specimens, allowed: Bools) -> Fits:
         """Where a sample is allowed several sites, its values decide."""

@@ -83,7 +83,11 @@ def test_a_share_is_refined_where_the_classes_are_visibly_apart(caplog):
         (lambda X: X, {"protected_share": 0.5, "alpha": 0.05}, "needs a new threshold"),
         (lambda X: X[:4], {"protected_share": 0.5}, "needs 5 samples"),
         (lambda X: 40 - X, {"protected_share": 0.5}, "run the other way"),
-        (lambda X: X.drop(columns="g0"), {"protected_share": 0.5}, "lacks 'g0'.* With 29 labelled"),
+        (
+            lambda X: X.drop(columns="g0"),
+            {"protected_share": 0.5},
+            "lacks 'g0'.* With enough labelled",
+        ),
         (
             lambda X: X.apply(lambda x: np.random.default_rng(int(x.name[1:])).permutation(x)),
             {"protected_share": 0.5},

@@ -1,5 +1,6 @@
 """Rules for several sites, from Python."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,3 +158,35 @@ def test_the_finding_names_the_worst_site_and_a_bad_batch(tmp_path):
     share, worst = (left_out["missed"] / 120).mean(), left_out["missed"].max()
     assert f"miss about {share:.0%} of Tumour" in lines[-1]
     assert f"missed most at c, {worst} of 120" in lines[-1]
+
+
+def test_an_unknown_site_is_refused_even_where_the_known_ones_are_alike():
+    X, y = logs(100)
+    rule = npgene.rank_and_certify(X, y, protected="Tumour", alpha=0.1, site=np.arange(200) % 2)
+    assert len(rule.recommended().sites) == 1 and rule.samples["site"].tolist() == ["0", "1"] * 100
+    assert rule.recommended().predict(X, site=1).calls["call"].notna().all()
+    with pytest.raises(InputError, match="and not '2'"):
+        rule.recommended().predict(X, site=2)
+    two_sites = anndata.AnnData(X, pd.DataFrame({"site": np.resize(["D", "E"], 200)}, X.index))
+    with pytest.raises(InputError, match="Calibrate for each by itself"):
+        npgene.calibrate(rule.recommended(), two_sites, protected_share=0.5)
+
+
+def test_a_site_that_too_few_samples_align_gets_no_call(caplog):
+    X, y = logs(100)
+    site = np.where(np.arange(200) % 50 == 0, "tiny", "large")
+    X[site == "tiny"] += 1.5
+    result = npgene.rank_and_certify(X, y, protected="Tumour", alpha=0.1, site=site)
+    calls = result.recommended().predict(X, site=site).calls
+    assert calls["call"].isna().tolist() == (site == "tiny").tolist()
+    assert "from 'tiny' get no call" in caplog.text
+
+
+def test_a_left_out_site_that_calibrate_refuses_has_no_errors(cohort):
+    X, y, sites = cohort
+    X = np.where((sites == "Pune")[:, None], 40 - X, X)
+    table = npgene.rank_and_certify(X, y, site=sites, holdout="cross", **OPTIONS).left_out
+    row = table.set_index("site").loc["Pune"]
+    assert row["status"].startswith("refused: The genes run the other way") and pd.isna(
+        row["missed"]
+    )

@@ -49,8 +49,10 @@ def predict(tmp_path, monkeypatch, capfd):
         for site, keys in sources.items():
             sheet = ["--samples", keys["samples"]] if "samples" in keys else []
             named = ["--site", site] if naming and len(rule.steps[0].sites) > 1 else []
-            status = main(["predict", "rule.json", keys["expression"], *sheet, *named])
-            out, err = capfd.readouterr()
+            command = ["predict", "rule.json", keys["expression"], *sheet]
+            status, (out, err) = main([*command, *named]), capfd.readouterr()
+            if "Name the `site`" in err:  # as it may ask, of cohorts that are much alike
+                status, (out, err) = main([*command, "--site", site]), capfd.readouterr()
             assert status == 0, err
             scores += read_tsv(io.StringIO(out)).iloc[:, 1].tolist()
             lines = err.splitlines()

@@ -87,10 +87,7 @@ def test_a_cohort_from_another_platform_is_the_holdout_and_calibrates_anew(tmp_p
         "shards": 1,
     }
     write_config(tmp_path, config | {"holdout": "auto"})
-    assert (
-        "Hold one of them out"
-        in npgene_command(tmp_path, "check", "config.yaml", check=False).stderr
-    )
+    npgene_command(tmp_path, "check", "config.yaml")
     write_config(tmp_path, config | {"holdout": {"column": "cohort", "value": "array"}})
     npgene_command(tmp_path, "run", "config.yaml")
     results = tmp_path / "results/c"
@@ -98,6 +95,7 @@ def test_a_cohort_from_another_platform_is_the_holdout_and_calibrates_anew(tmp_p
     assert row["status"] == "ok" and row["holdout_type2_error"] < 0.3
     assert "50 genes are in all 2 cohorts" in (results / "report.html").read_text()
     assert set(read_tsv(results / "certified_by_batch.tsv")["batch"]) == {"array"}
+    assert read_tsv(results / "left_out.tsv")["site"].tolist() == ["array", "seq"]
     found = npgene.predict(results / row["classifier"], arrays, labels).performance
     assert found.type2_error == row["holdout_type2_error"]
 
