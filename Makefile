@@ -46,6 +46,7 @@ bench-accuracy: .venv/installed
 	$(BIN)/python -m benchmarks.screening
 	$(BIN)/python -m benchmarks.cross
 	$(BIN)/python -m benchmarks.sites
+	$(BIN)/python -m benchmarks.clinic
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

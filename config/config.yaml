@@ -12,6 +12,7 @@ contrasts:
     column: subtype
     protected: LumB
     other: [LumA]
+    prevalence: 0.3                       # assumed, for predictive values
   subtypes:
     column: subtype
     priority: [Basal, Her2, LumB, LumA]   # gravest first
@@ -19,6 +20,9 @@ contrasts:
 
 gene_sets:
   files: [config/example/hallmark.gmt]
+
+signatures:
+  proliferation: config/example/proliferation.tsv
 
 # Set aside to certify the recommended rule.
 holdout: auto
