@@ -23,8 +23,7 @@ class Certification:
     by_batch: pd.DataFrame | None  # the holdout's errors
     left_out: pd.DataFrame | None  # the errors at each site, of a rule made without it
     signatures: pd.DataFrame | None
-    comparison: pd.DataFrame  # of the recommended rule with each rival
-    _recommended: list[Any] = field(repr=False)
+    _outcome: Outcome = field(repr=False)
 
     @classmethod
     def of(cls, outcome: Outcome) -> Certification:
@@ -44,9 +43,13 @@ class Certification:
             by_batch=outcome.by_batch if options.contrast.batches else None,
             left_out=outcome.left_out,
             signatures=outcome.signatures if options.signatures else None,
-            comparison=outcome.comparison,
-            _recommended=outcome.recommended,
+            _outcome=outcome,
         )
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        """The recommended rule beside each rival, at the same number of misses."""
+        return self._outcome.comparison
 
     @property
     def panel(self) -> Panel | None:
@@ -55,11 +58,12 @@ class Certification:
 
     def recommended(self, alpha: float | None = None) -> Any:
         """The recommended `Classifier`, or the `Cascade`, at this α or at the lowest with one."""
+        found = self._outcome.recommended
         if alpha is None:
-            alpha = min((rule.alpha for rule in self._recommended), default=None)
-        rules = [rule for rule in self._recommended if rule.alpha == alpha]
-        if not rules and self._recommended:
-            alphas = listing(sorted({rule.alpha for rule in self._recommended}))
+            alpha = min((rule.alpha for rule in found), default=None)
+        rules = [rule for rule in found if rule.alpha == alpha]
+        if not rules and found:
+            alphas = listing(sorted({rule.alpha for rule in found}))
             raise InputError(f"There is no rule for alpha = {alpha!r}, only for {alphas}.")
         if len(rules) != 1:
             raise InputError(

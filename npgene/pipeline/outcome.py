@@ -69,7 +69,7 @@ class Outcome:
         return rules | self._cascades
 
     @property
-    def recommended(self) -> list[Rule]:
+    def recommended(self) -> list[Any]:
         """For each α that has one: the cascade of a `priority`, or else each class's rule."""
         if self.analysis.options.contrast.priority:
             return list(self._cascades.values())

@@ -95,9 +95,9 @@ def _level(part: Part, alpha: float) -> dict[str, Any]:
         advice, file = rule["rule"] + genes, rule["classifier"]
     else:
         advice = "No rule to advise: the best is not shown to beat guessing."
-    lines = [advice, errors(part, rule)]
+    lines = [advice, errors(part, rule), *answers(part, rule)]
     if rule["status"] == "ok":
-        lines += answers(part, rule) + worse_batches(part, rule) + at_new_site(part, alpha)
+        lines += worse_batches(part, rule) + at_new_site(part, alpha)
     return {"lead": lead, "lines": lines, "file": file}
 
 
