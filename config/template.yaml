@@ -17,6 +17,9 @@ contrasts:
     # other: [Normal]     # default: every other labelled sample
     # where: {cell_type: T}
     # costs: {protected: 10, other: 1}
+    # prevalence: 0.02    # where the rule will be used, for predictive values
+    # rule_in: 0.05       # a second threshold, which calls at most this share of Normal a Tumour
+  # relapse: {time: rfs_months, event: rfs_status, within: 60}
 
 # The type I errors to rank at. Each needs about 2 / alpha protected samples.
 alpha: [0.05]
@@ -27,6 +30,8 @@ holdout: auto             # or cross, {fraction: 0.5}, {column: cohort, value: v
 
 # The genes of the rule. `candidates: assay_genes.txt` limits them; `panel: false` turns it off.
 # panel: {size: auto, max_size: 20, include: [ESR1]}
+# covariates: [age, grade]   # always in the panel
+# signatures: {GGI: ggi.tsv} # a gene and a published weight on each line
 # certify: [ERBB2]        # genes or sets to certify whatever their rank
 
 # gene_sets: {files: [hallmark.gmt]}

@@ -72,6 +72,7 @@ def read_weights(path: Path) -> list[tuple[str, str]]:
     header = rows[0][1] if rows else []
     if weights := [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(fold(heading))]:
         genes = [i for i, heading in enumerate(header) if heads_genes(heading)]
+        genes.sort(key=lambda i: "symbol" not in fold(header[i]))
         shift = max(len(cells) for _, cells in rows) - len(header)  # R heads no column of names
         rows, columns = rows[1:], (genes[0] + shift if genes else 0, weights[0] + shift)
     elif any(len(cells) > 2 for _, cells in rows):

@@ -1,6 +1,7 @@
 """All that an analysis found: its tables, its rules, and the findings that a report shows."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
