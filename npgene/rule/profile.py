@@ -110,18 +110,20 @@ class Profile(Struct, frozen=True):
     def moved(self, kept: Bools, alignment: Alignment, values: Floats) -> Profile:
         """Of some of its genes, at the site that these samples × those genes aligned.
 
-        The samples become one more group, and no group is known better than they are.
+        The samples become one more group. Its gains are uncertain as well as its offsets, so no mix
+        of groups counts as more than half of them.
         """
         n, centres = len(values), alignment.measured(np.array(self.centres)[kept])
         sds = alignment.gain * np.array(self.sds)[kept]
         own_means = means(((values - centres) / sds).clip(-_CLIP, _CLIP), 0).round(3) + 0.0
-        sizes = [max(min(size, n // len(self.group_sizes)), 1) for size in self.group_sizes]
+        most = max(n // (2 * len(self.group_sizes) + 2), 1)
+        sizes = [min(size, most) for size in self.group_sizes]
         group_means = [np.array(each)[kept] for each in self.group_means]
         moved = msgspec.structs.replace(
             self,
             centres=_digits(centres, 9),
             sds=_digits(sds, 4),
-            group_sizes=[*sizes, n] if sizes else [],  # format 2 has none for a rule's own genes
+            group_sizes=[*sizes, most] if sizes else [],  # format 2 has none for a rule's own genes
             group_means=[each.tolist() for each in (*group_means, own_means)] if sizes else [],
             within=np.array(self.within)[kept].tolist(),
         )
