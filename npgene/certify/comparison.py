@@ -42,7 +42,7 @@ def comparison_table(
                 found = paired_gain(ours[:, both], own, other[both], misses, study.settings.seed)
                 auc = auc_of(own, other[both])
                 rows.append((alpha, name, kind, found.rival, auc, *found[1:], misses, n))
-    measure = "specificity" if study.samples.classes.protected_is_positive else "sensitivity"
+    measure = study.samples.classes.measures[1]
     gains = "gain", "gain_lower", "gain_upper"
     columns = ["alpha", "feature", "kind", measure, "auc", *gains, "missed", "n_protected"]
     return pd.DataFrame(rows, columns=columns)

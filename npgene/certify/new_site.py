@@ -13,7 +13,7 @@ from npgene.cohort.contrast import Contrast
 from npgene.cohort.prepared import Prepared
 from npgene.cohort.roles import Assignment
 from npgene.cohort.sites import FEWEST_TO_ALIGN
-from npgene.errors import listing
+from npgene.errors import InputError, listing
 from npgene.rule.alignment import Alignment
 from npgene.rule.classifier import Classifier
 from npgene.rule.labelling import Labelling
@@ -118,6 +118,9 @@ class NewSite:
 
     def _model(self, population: Population, alignment: Alignment, reference: Reference) -> Model:
         old, cohort, rows = self.old, self.matrix.cohort, self.rows[self.measured]
+        sheet = cohort.samples, self.matrix.units.first_rows
+        if old.covariates and (why := old.covariates.objection(*sheet)):
+            raise InputError(f"{why} Give it in the same unit and spelling.")
         genes, preparation = population.names(rows), population.preparation(population.reading)
         symbols = [name for name, kept in zip(old.symbols, self.measured, strict=False) if kept]
         symbols = symbols if cohort.symbols is None else cohort.labels(rows)

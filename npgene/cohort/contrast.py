@@ -129,6 +129,17 @@ class Classes:
     def protected_is_positive(self) -> bool:
         return self.positive == "protected"
 
+    @property
+    def mistakes(self) -> tuple[str, str]:
+        """What a wrong call does to the protected and to the other class. Nobody flags the ill."""
+        return ("missed", "flagged") if self.protected_is_positive else ("misclassified",) * 2
+
+    @property
+    def measures(self) -> tuple[str, str]:
+        """What the share of right calls is called in each."""
+        pair = "sensitivity", "specificity"
+        return pair if self.protected_is_positive else (pair[1], pair[0])
+
     def in_sentences(self, column: str) -> Classes:
         """With names that can follow a count: "grade 3" for the label 3."""
 

@@ -24,6 +24,7 @@ _DID_NOT = re.compile(
     r"0(\.0*)?|false|f|no|n|no[ _-]?(event|relapse|recurrence)|alive|living|censored|ned"
     r"|(disease|relapse|progression|event)[ _-]?free"
 )
+_BARE = re.compile(r"(?i)[\d.]+|t(rue)?|f(alse)?|y(es)?|no?")
 _SURVIVAL = re.compile(
     r"(?i)(^|[_. -])(os|rfs|dfs|pfs|dss|dmfs|efs|pfi|dfi)($|[_. -])|surviv|^time$"
 )
@@ -90,11 +91,13 @@ class FollowUp:
         if self.event_labels:
             return np.where(labels.blank, np.nan, labels.among(self.event_labels))
         codes = {text: _code(text) for text in set(labels.values[~is_blank(column)])}
-        if None in codes.values():
+        # In a column named `censored`, some write 1 for the event and some for its absence.
+        bare = all(_BARE.fullmatch(text) for text in codes) and "cens" in self.event.casefold()
+        if None in codes.values() or bare:
             raise InputError(
                 f"The event {self.event!r} is coded {listing(sorted(codes))}, which does not say "
-                "what means that it happened. Name that under `event_labels`, or give true and "
-                "false."
+                "what means that it happened. Name that under `event_labels`, or code it as "
+                "`event` and `no event`."
             )
         return np.array([codes.get(text, np.nan) for text in labels.values], float)
 
@@ -125,8 +128,10 @@ def event_within(time: Any, event: Any, horizon: float) -> pd.Series:
         if not event.index.is_unique or not time.index.isin(event.index).all():
             raise InputError("`time` and `event` have different indexes.")
         event = event[time.index]
-    samples = pd.DataFrame({"time": as_text(time), "event": as_text(event)})
-    follow_up = FollowUp("time", "event", horizon)
+    name = getattr(event, "name", None)
+    name = name if isinstance(name, str) and name != "time" else "event"
+    samples = pd.DataFrame({"time": as_text(time), name: as_text(event)})
+    follow_up = FollowUp("time", name, horizon)
     labels = pd.Series(follow_up.labels(samples), indexed[0].index if indexed else None, dtype=str)
     return labels.where(labels.isin([EVENT, NO_EVENT])).rename(follow_up.column)
 

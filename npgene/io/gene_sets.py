@@ -1,5 +1,6 @@
 """Gene sets, from GMT, GMX or a table with one row for each member."""
 
+import logging
 import re
 from itertools import zip_longest
 from pathlib import Path
@@ -21,10 +22,15 @@ _SET_HEADING = re.compile(
     r"(gene|gs|go)?(set|pathway|term|signature|source|module|category|collection|gs)s?(name|id)?"
 )
 _WEIGHT = re.compile(r"weights?|coef(f|ficient)?s?|betas?|loadings?|mor|direction|sign")
+_RATIO = re.compile(r"hr|or|(hazard|odds)ratios?|fc|foldchange")
+_NUMBER = re.compile(r"[-+\u2212]?[\d.,]+([eE][-+]?\d+)?")
 _GENE = re.compile(r"[\w.@-]{1,25}")
 _NOTHING = {"na", "nan", "null", "none", ".", "-"}
 # Turns a name into its pattern of capitals, small letters and digits: TP53 becomes AA99.
 _SHAPE = str.maketrans(ascii_uppercase + ascii_lowercase + digits, "A" * 26 + "a" * 26 + "9" * 10)
+UNUSED_WEIGHTS = "the weights in {} are not used, since a set's are fitted. "
+    "Published "
+    "ones go under `signatures`."
 _LAYOUTS = (
     "Give a GMT file (a name, a description and the genes on each line, separated by tabs) "
     "or a table of two columns, set and gene."
@@ -37,7 +43,10 @@ def read_gene_sets(path: str | Path) -> dict[str, list[str]]:
     The second GMT line with the name `A` becomes the set `A~2`.
     """
     with one_file(Path(path)) as file:
-        return _read_sets(file)
+        sets = _read_sets(file)
+    if has_weights(Path(path)):
+        logging.getLogger("npgene").warning("npgene: %s", UNUSED_WEIGHTS.format(path))
+    return sets
 
 
 def _read_sets(path: Path) -> dict[str, list[str]]:
@@ -68,21 +77,37 @@ def _has_row_numbers(rows: list[list[str]]) -> bool:
 
 def read_weights(path: Path) -> list[tuple[str, str]]:
     """A signature's genes and their weights as text: two columns, or those that a header names."""
-    rows, columns = _rows(path), (0, 1)
-    header = rows[0][1] if rows else []
-    if weights := [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(fold(heading))]:
+    rows = [cells if len(cells) > 1 else cells[0].rsplit(None, 1) for _, cells in _rows(path)]
+    gene, weight, width = 0, 1, max(map(len, rows), default=0)
+    if rows and not _NUMBER.fullmatch(rows[0][-1]):
+        header, *rows = rows
+        header = [""] * (width - len(header)) + header  # R heads no column of names
+        weights = [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(fold(heading))]
         genes = [i for i, heading in enumerate(header) if heads_genes(heading)]
-        genes.sort(key=lambda i: "symbol" not in fold(header[i]))
-        shift = max(len(cells) for _, cells in rows) - len(header)  # R heads no column of names
-        rows, columns = rows[1:], (genes[0] + shift if genes else 0, weights[0] + shift)
-    elif any(len(cells) > 2 for _, cells in rows):
+        gene = min(genes, key=lambda i: "symbol" not in fold(header[i]), default=0)
+        if weights:
+            weight, width = weights[0], 2
+        elif ratios := [heading for heading in header if _RATIO.fullmatch(fold(heading))]:
+            raise InputError(f"{path} has {ratios[0]!r}. As a `weight`, give its logarithm.")
+    if width != 2:
         raise InputError(
             f"{path} must have a gene and a weight on each line, or a `weight` column."
         )
-    elif header and heads_genes(header[0]):
-        rows = rows[1:]
-    padded = (cells + [""] * max(columns) for _, cells in rows)
-    return [(cells[columns[0]], cells[columns[1]].replace(",", ".")) for cells in padded]
+    padded = [cells + [""] * max(gene, weight) for cells in rows]
+    return [
+        (cells[gene], cells[weight].replace(",", ".").replace("\u2212", "-"))
+        for cells in padded
+        if cells[gene] != "(Intercept)"  # which a threshold makes needless
+    ]
+
+
+def has_weights(path: Path) -> bool:
+    """Whether a file of gene sets is a table with a column of weights that differ."""
+    with one_file(path) as file:
+        header, *rows = [cells for _, cells in _rows(file)]
+    columns = [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(fold(heading))]
+    differ = any(len({cells[i] for cells in rows if cells[i:]}) > 1 for i in columns)
+    return differ and any(map(heads_genes, header))
 
 
 def read_gene_list(path: Path) -> list[str]:
@@ -171,11 +196,6 @@ def _two_columns(path: Path, rows: list[Row]) -> list[Row]:
     genes = [i for i, heading in enumerate(header) if heads_genes(heading)]
     if len(sets) > 1 or len(genes) > 1:
         raise InputError(f"{path} has the columns {listing(header)}. Keep two, set and gene.")
-    if weights := [heading for heading in header if _WEIGHT.fullmatch(fold(heading))]:
-        raise InputError(
-            f"{path} has the column {weights[0]!r}, and a gene set's weights are fitted. To use "
-            "these, give each set under `signatures`. To have them fitted, remove the column."
-        )
     padded = ((number, cells + [""] * len(header)) for number, cells in rows)
     return [(number, [cells[sets[0]], cells[genes[0]]]) for number, cells in padded]
 

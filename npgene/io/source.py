@@ -12,7 +12,7 @@ from npgene.cohort.joining import join, shared_genes
 from npgene.cohort.scales import check_scale
 from npgene.errors import about
 from npgene.io.expression.layouts import read_cohort
-from npgene.io.gene_sets import read_gene_sets
+from npgene.io.gene_sets import UNUSED_WEIGHTS, has_weights, read_gene_sets
 from npgene.io.store import describe_joined_store
 
 
@@ -87,4 +87,6 @@ def read_sets(files: list[Path], cohort: Cohort) -> GeneSets:
         name if uses[name] == 1 else str(file): read_gene_sets(file)
         for name, file in zip(names, files, strict=True)
     }
-    return match_sets(collections, cohort.genes, cohort.aliases)
+    sets = match_sets(collections, cohort.genes, cohort.aliases)
+    sets.table.attrs["cautions"] = [UNUSED_WEIGHTS.format(f.name) for f in files if has_weights(f)]
+    return sets

@@ -225,12 +225,13 @@ def plan_for(cohort: Cohort, options: PanelOptions, max_missing: float) -> Panel
         if (rows < 0).all():
             rows_of(cohort, options.candidates, "`candidates`")
         candidates &= np.isin(np.arange(len(candidates)), rows)
-    for gene in options.exclude:
-        if not len(rows := np.array(cohort.finder.all_rows(gene), int)):
-            rows = rows_of(cohort, [gene], "`exclude`")
-        if np.isin(rows, include).any():
-            raise InputError(f"{gene!r} is under both `include` and `exclude`.")
-        candidates[rows] = False
+    excluded = [row for gene in options.exclude for row in cohort.finder.all_rows(gene)]
+    excluded += [row for row in cohort.finder.rows(options.exclude) if row >= 0]
+    if not excluded:  # a standard list may name genes that this input lacks, but not only those
+        rows_of(cohort, options.exclude, "`exclude`")
+    if len(both := np.intersect1d(excluded, include).astype(int)):
+        raise InputError(f"{listing(cohort.labels(both))} is under both `include` and `exclude`.")
+    candidates[excluded] = False
     return PanelPlan(options.size, options.max_size, include, candidates, max_missing)
 
 

@@ -110,7 +110,8 @@ class Analysis:
         remarks = [str(note) for note in self.notes]
         if self._turned_to_cross:
             remarks.append("the samples are too few for a holdout, so the rule is cross-validated")
-        return remarks
+        cautions = self.sets.table.attrs.get("cautions", []) if self.sets else []
+        return remarks + [f"caution: {line}" for line in cautions]
 
     def joined(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         """One table from one for each study."""

@@ -150,7 +150,7 @@ def _gain_of_cross(study: Study) -> list[str]:
     reached = [alpha for alpha in alphas if n >= min_sample_size(alpha, settings.delta)]
     if not reached:
         return []
-    alpha, name = min(reached), samples.classes.protected
+    alpha, name = min(reached), samples.classes.in_sentences(study.contrast.column).protected
     misses = allowed_misses(n, alpha, settings.delta)
     line = (
         f"`holdout: cross` would allow {misses:.1f} misses in all {n} {name} at alpha = {alpha:g}"
@@ -162,8 +162,8 @@ def _gain_of_cross(study: Study) -> list[str]:
     before = 1 - type2(separation, n_holdout, now).expected_type2_error
     after = 1 - type2(grown(separation, n / n_ranking), n, misses).expected_type2_error
     return [
-        f"{line}: at an AUC of {_USUAL_AUC}, a specificity of {after:.0%} in place of "
-        f"{before:.0%}, without guarantee"
+        f"{line}: at an AUC of {_USUAL_AUC}, a {samples.classes.measures[1]} of {after:.0%} in "
+        f"place of {before:.0%}, without guarantee"
     ]
 
 

@@ -15,6 +15,7 @@ from npgene.pipeline.config import Config, shared
 from npgene.pipeline.planning import advice, planners_from_auc, planners_from_pilot
 from npgene.pipeline.translation import options_from
 from npgene.rank.settings import Settings
+from npgene.stats.order_statistics import min_sample_size
 
 _PLOT_SUFFIXES = ".png", ".pdf", ".svg"
 
@@ -39,10 +40,18 @@ def from_pilot(config: Config, wish: Wish, holdout: str | None) -> pd.DataFrame:
             for study, planners in found:
                 classes, pilot = study.samples.classes, planners[0].basis
                 assert isinstance(pilot, Pilot)
+                spoken = classes.in_sentences(options.contrast.column)
+                lines = [advice(planner, spoken) for planner in planners]
+                if rule_in := options.contrast.rule_in:
+                    needed = min_sample_size(rule_in, planners[0].delta)
+                    lines.append(
+                        f"`rule_in` takes half of delta, and {needed:,} {spoken.other} samples to "
+                        "set its threshold, which the table does not count"
+                    )
                 _say(
-                    f"contrast {name}: a pilot of {pilot.sizes[0]:,} {classes.protected} and "
-                    f"{pilot.sizes[1]:,} {classes.other}, out-of-fold AUC {pilot.auc:.2f}",
-                    [advice(planner, classes.protected) for planner in planners],
+                    f"contrast {name}: a pilot of {pilot.sizes[0]:,} {spoken.protected} and "
+                    f"{pilot.sizes[1]:,} {spoken.other}, out-of-fold AUC {pilot.auc:.2f}",
+                    lines,
                 )
                 table = pd.concat([planner.table() for planner in planners])
                 table.insert(0, "protected", classes.protected)

@@ -10,7 +10,7 @@ import pandas as pd
 from npgene.certify.planning import MOST_PLANNED, POWER, Pilot, Planner, Wish
 from npgene.cohort.arguments import SampleColumns
 from npgene.cohort.cohort import Cohort
-from npgene.cohort.contrast import Holdout
+from npgene.cohort.contrast import Classes, Holdout
 from npgene.cohort.in_memory import cohort_from
 from npgene.errors import InputError
 from npgene.parallel import thread_count
@@ -124,20 +124,22 @@ def planners_from_pilot(
     for panel in Analysis(cohort, crossing).check().choose_panels(threads):
         study = panel.study
         pilot = Pilot.of(panel.out_of_fold, study.samples.calibration.other)
-        delta = study.settings.delta
+        delta = study.settings.delta / (2 if options.contrast.rule_in else 1)
         found.append((study, [Planner(pilot, a, delta, wish) for a in options.settings.alphas]))
     return found
 
 
-def advice(planner: Planner, protected: str = "protected") -> str:
+def advice(planner: Planner, classes: Classes | None = None) -> str:
     """How many samples it takes, in a sentence."""
     wish, basis = planner.wish, planner.basis
+    classes = classes or Classes("protected", ("other",))
+    protected, (held, other) = classes.protected, classes.measures
     evidence = "cross-validated" if wish.holdout == "cross" else "certified"
-    wanted = f"a {evidence} rule with a sensitivity of {100 * (1 - planner.alpha):g}%"
+    wanted = f"a {evidence} rule with a {held} of {100 * (1 - planner.alpha):g}%"
     if wish.specificity is None:
         fewest = replace(planner, wish=replace(wish, sizes=())).table()["n_protected"][0]
-        return f"{wanted} takes at least {fewest:,} {protected} samples; more buy specificity"
-    wanted += f" and, with a chance of {POWER:.0%}, a specificity of {100 * wish.specificity:g}%"
+        return f"{wanted} takes at least {fewest:,} {protected} samples; more buy {other}"
+    wanted += f" and, with a chance of {POWER:.0%}, a {other} of {100 * wish.specificity:g}%"
     if (n := planner.needed()) is None:
         return f"no study of up to {MOST_PLANNED:,} {protected} samples gives {wanted}"
     others = f" and {basis.others_beside(n):,} other" if isinstance(basis, Pilot) else ""

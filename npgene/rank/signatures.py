@@ -46,7 +46,7 @@ class Signature(Kind):
             raise InputError(f"In the signature {feature!r}, {listing(twice)} are one gene.")
 
     def wanted(self, table: pd.DataFrame, options: CertifyOptions) -> pd.DataFrame:
-        return table.assign(scorer=self.name)
+        return table.assign(scorer=f"negated {self.name}" if self._higher else self.name)
 
     def rows(self, feature: Any) -> Ints:
         return self._all_rows[self._usable]

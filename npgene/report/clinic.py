@@ -1,5 +1,6 @@
 """The clinic's questions about a rule, each answered in a sentence if it was asked."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from npgene.report.findings import Part
 from npgene.report.numbers import percent
 
-_PEOPLE = 1000
+_PEOPLE, _FEWEST = 1000, 2  # there are more people if they would hold fewer of a class
 
 
 def answers(part: Part, rule: dict[str, Any]) -> list[str]:
@@ -23,9 +24,10 @@ def _ruling_in(part: Part, rule: dict[str, Any]) -> str | None:
     bound = percent(rule["rule_in_bound"], 1)
     limit = f"at most {bound} guaranteed" if rule["evidence"] == "holdout" else f"set under {bound}"
     return (
-        f"It called {percent(rule['holdout_rule_in_error'])} of {other} {protected} ({limit}), and "
-        f"left {percent(rule['indeterminate_protected'])} of {protected} and "
-        f"{percent(rule['indeterminate_other'])} of {other} indeterminate, which counts as flagged."
+        f"Of {other}, {percent(rule['holdout_rule_in_error'])} got the call “{protected}” "
+        f"({limit}). It left {percent(rule['indeterminate_protected'])} of {protected} and "
+        f"{percent(rule['indeterminate_other'])} of {other} indeterminate, which the errors above "
+        f"count as “{protected}”."
     )
 
 
@@ -41,13 +43,25 @@ def _predictive(part: Part, rule: dict[str, Any]) -> str | None:
         return f"{percent(rule[name])} ({ends[0]} to {ends[1]})"
 
     share = classes.prevalence if classes.protected_is_positive else 1 - classes.prevalence
-    n = round(_PEOPLE * share)
-    missed = round(n * rule["holdout_type1_error"])
-    flagged = round((_PEOPLE - n) * rule["holdout_type2_error"])
+    people = max(_PEOPLE, 10 ** math.ceil(math.log10(_FEWEST / min(share, 1 - share))))
+    n = round(people * share)
+    cleared = rule["holdout_type1_error"], 1 - rule["holdout_type2_error"]
+    between = [rule.get(f"indeterminate_{side}") for side in ("protected", "other")]
+
+    def calls(size: int, other: float, undecided: float | None) -> str:
+        counts = {classes.other: round(size * other)}
+        if undecided is not None:
+            counts = {
+                "indeterminate": min(round(size * undecided), size - counts[classes.other])
+            } | counts
+        counts = {classes.protected: size - sum(counts.values())} | counts
+        return ", ".join(f"{count:,} “{call}”" for call, count in counts.items())
+
     return (
         f"At a prevalence of {100 * classes.prevalence:g}%, the PPV is {value('ppv')} and the NPV "
-        f"{value('npv')}. Of {_PEOPLE:,} people, it would miss {missed} of {n} {classes.protected} "
-        f"and flag {flagged} of {_PEOPLE - n} {classes.other}."
+        f"{value('npv')}. In {people:,} people, the {n:,} {classes.protected} would get the calls "
+        f"{calls(n, cleared[0], between[0])}; the {people - n:,} {classes.other}, "
+        f"{calls(people - n, cleared[1], between[1])}."
     )
 
 

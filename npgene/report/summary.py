@@ -17,6 +17,7 @@ def errors(part: Part, rule: dict[str, Any]) -> str:
     """How a rule did, and by what evidence."""
     n, m, classes = rule["n"], rule["m"], part.classes
     missed, flagged = rule["holdout_type1_error"], rule["holdout_type2_error"]
+    miss, flag = classes.mistakes
     least = percent(1 - rule["type1_bound"], -1)
     lower, upper = (
         percent(1 - rule["holdout_type2_upper"], -1),
@@ -25,14 +26,14 @@ def errors(part: Part, rule: dict[str, Any]) -> str:
     if rule["evidence"] == "holdout":
         held, rest = f"at least {least} guaranteed", f"{lower} to {upper}"
         counts = (
-            f"On {'all samples' if part.crosses else 'the holdout'} it missed {round(missed * n)} "
-            f"of {n} {classes.protected} and flagged {round(flagged * m)} of {m} {classes.other}"
+            f"On {'all samples' if part.crosses else 'the holdout'} it {miss} {round(missed * n)} "
+            f"of {n} {classes.protected} and {flag} {round(flagged * m)} of {m} {classes.other}"
         )
     else:
         held, rest = f"set to stay over {least}", f"about {lower} to {upper}"
         counts = (
-            f"In cross-validation it missed {percent(missed)} of {n} {classes.protected} and "
-            f"flagged {percent(flagged)} of {m} {classes.other}"
+            f"In cross-validation it {miss} {percent(missed)} of {n} {classes.protected} and "
+            f"{flag} {percent(flagged)} of {m} {classes.other}"
         )
     ranges = (held, rest) if classes.protected_is_positive else (rest, held)
     uncalled = f", and gave no call for {rule['uncalled']} more" if rule["uncalled"] else ""
@@ -118,12 +119,13 @@ def at_new_site(part: Part, alpha: float) -> list[str]:
     shares = pd.DataFrame({"missed": missed, "flagged": flagged})
     worst = rows.loc[shares.sort_values(["missed", "flagged"], ascending=False).index[0]]
     some = f"{len(rows)} of " if len(rows) < len(of_alpha) else ""
+    miss, flag = classes.mistakes
     return [
-        f"At a new site, aligned without labels, expect to miss about {missed.mean():.0%} of "
-        f"{classes.protected} and flag {flagged.mean():.0%} of {classes.other}: the mean over "
-        f"{some}{len(of_alpha)} sites, each left out in turn. It missed most at {worst['site']}, "
-        f"{worst['missed']} of {worst['n_protected']}, and flagged {worst['flagged']} of "
-        f"{worst['n_other']} there.",
+        f"At a new site, aligned without labels, expect about {missed.mean():.0%} of "
+        f"{classes.protected} {miss} and {flagged.mean():.0%} of {classes.other} {flag}: the mean "
+        f"over {some}{len(of_alpha)} sites, each left out in turn. The worst was {worst['site']}, "
+        f"with {worst['missed']} of {worst['n_protected']} and {worst['flagged']} of "
+        f"{worst['n_other']}.",
         *refusals,
     ]
 
@@ -139,8 +141,8 @@ def worse_batches(part: Part, rule: dict[str, Any]) -> list[str]:
     )
     chance = _CHANCE_OF_NAMING / max(len(rows), 1) / len(kinds)
     return [
-        f"In {row['batch']} it does clearly worse: it {wrong} {row[wrong]:.0f} of {row[n]} {name}."
+        f"In {row['batch']} it does clearly worse: it {verb} {row[wrong]:.0f} of {row[n]} {name}."
         for row in rows.to_dict("records")
-        for wrong, n, bound, name in kinds
+        for (wrong, n, bound, name), verb in zip(kinds, part.classes.mistakes, strict=True)
         if row[n] and error_lower_bound(round(row[wrong]), row[n], chance) > rule[bound]
     ]

@@ -35,10 +35,14 @@ class Covariate(Struct, frozen=True):
         if len(levels) < 2:
             raise InputError(f"The covariate {name!r} does not vary. Leave it out.")
         if pd.to_numeric(column[~is_blank(column)], errors="coerce").notna().mean() > 0.5:
-            numbers_in(column, f"The covariate {name!r}")
+            try:
+                numbers_in(column, f"The covariate {name!r}")
+            except InputError as error:
+                raise InputError(f"{error} For categories, give every one a name.") from None
             values = numbers_in(column_of(training, name), name)
             low, high = float(np.nanmin(values)), float(np.nanmax(values))
-            return cls(name, [], 2 * low - high, 2 * high - low, round(missing, 4))
+            below = low / 2 if low > 0 else low - (high - low) / 2
+            return cls(name, [], below, 2 * high - low, round(missing, 4))
         if len(levels) > _MOST_LEVELS:
             raise InputError(
                 f"The covariate {name!r} has {len(levels):,} levels, such as {listing(levels, 3)}. "
@@ -86,11 +90,13 @@ class Covariates(Struct, frozen=True):
 
     def objection(self, samples: pd.DataFrame, rows: Ints) -> str | None:
         """Why these rows, as a whole, lack what the rule's own samples had."""
-        for each in self.columns:
+        firsts = np.cumsum([0, *(len(each.terms) for each in self.columns)])
+        for each, first in zip(self.columns, firsts, strict=False):
             values, reasons = each.read(samples.iloc[rows])
-            lacking = np.isnan(values[:, 0]) | (reasons != "")
+            low, high = self.score.low[first], self.score.high[first]
+            lacking = ~((low <= values[:, 0]) & (values[:, 0] <= high)) | (reasons != "")
             if len(rows) >= _FEWEST_JUDGED and lacking.mean() > each.missing + _MORE_MISSING:
-                known = listing(each.levels) or f"{each.low:g} to {each.high:g}"
+                known = listing(each.levels) or f"{low:g} to {high:g}"
                 return (
                     f"In {lacking.mean():.0%} of the samples the covariate {each.name!r} is "
                     f"missing, or not as the classifier knows it ({known})."

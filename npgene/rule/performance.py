@@ -77,8 +77,8 @@ class Performance(ErrorSummary):
             "Sensitivity": accuracy.sensitivity,
             "Specificity": accuracy.specificity,
             "AUC": (self.auc,),
-            f"Type I error ({classes.protected} missed)": accuracy.missed,
-            f"Type II error ({classes.other} flagged)": accuracy.cleared.rest,
+            f"Type I error ({classes.protected} {classes.mistakes[0]})": accuracy.missed,
+            f"Type II error ({classes.other} {classes.mistakes[1]})": accuracy.cleared.rest,
         }
         if INDETERMINATE_CALL in self.confusion.columns[1:-1]:
             rates[f"{classes.other} called {classes.protected}"] = accuracy.misnamed

@@ -67,7 +67,9 @@ def test_every_sample_has_a_role():
 def test_a_holdout_is_stratified_and_keeps_subjects_whole():
     who = np.r_[0:20, 0:20, 20:30, 30:60].repeat(2)
     y = np.repeat(list("abab"), [40, 40, 20, 60])
-    draw = partial(draw_from_two, Holdout(fraction=0.3), Settings.of(0.1))
+    draw = partial(
+        draw_from_two, Contrast("y", "T", holdout=Holdout(fraction=0.3)), Settings.of(0.1)
+    )
     _, samples = assigned(y=y, who=who, draw=draw)
     assert samples.units(HOLDOUT).sizes == (6 + 3, 6 + 9)
     assert (samples.table.groupby(who)["role"].nunique() == 1).all()

@@ -27,6 +27,7 @@ def test_series_are_joined_by_their_index():
     ("time", "event", "horizon", "message"),
     [
         ([1, 2], [1, 2], 5, "coded '1', '2', which does not say"),
+        ([1, 2], pd.Series([1, 0], name="censored"), 5, "'censored' is coded '0', '1'"),
         ([1, 2], [1, 0], 0, "horizon"),
         ([1, 2], [1, 0], "5y", "horizon"),
         ([1, -2], [1, 0], 5, "is -2 in some sample"),

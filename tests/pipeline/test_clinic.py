@@ -1,5 +1,7 @@
 """The clinic's questions, from Python and from a config."""
 
+import re
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -9,7 +11,9 @@ from scipy import stats
 import npgene
 from benchmarks import clinic
 from npgene import InputError
+from npgene.cohort.gene_sets import GeneSets
 from npgene.io.gene_sets import read_weights
+from npgene.io.source import read_sets
 from npgene.pipeline.outcome import Outcome
 from npgene.report.summary import summary
 from tests.cohorts import analysis_of, logs
@@ -116,8 +120,12 @@ def test_covariates_are_scored_as_the_panels_table_says(tmp_path):
     rule = result.recommended()
     with pytest.raises(InputError, match="needs the covariate 'age'"):
         rule.predict(new)
-    with pytest.raises(InputError, match="covariate 'age' is missing, or not as"):
-        rule.predict(new, covariates=sheet.assign(age=sheet["age"] * 365))
+    for age in (sheet["age"] * 365, sheet["age"] / 10, sheet["age"] - 60, 0):
+        with pytest.raises(InputError, match="covariate 'age' is missing, or not as"):
+            rule.predict(new, covariates=sheet.assign(age=age))
+        with pytest.raises(InputError, match="in the same unit"):
+            npgene.calibrate(rule, new, protected_share=0.5, covariates=sheet.assign(age=age))
+    assert rule.predict(new[:1], covariates=sheet[:1].assign(age=0.4)).calls["call"].isna().all()
     sheet.iloc[0, 1] = "former"
     assert "smoker is unlike" in rule.predict(new, covariates=sheet).calls["reason"][0]
     moved = npgene.calibrate(rule, 2 * new, protected_share=0.5, covariates=sheet)
@@ -145,6 +153,7 @@ def test_a_signature_keeps_its_weights_and_counts_its_missing_genes():
         X[["g0", "g5"]] @ [0.8, -0.1],
     )
     np.testing.assert_allclose(rule.predict(X).calls["score"], -published)
+    assert "when the negated signature score" in rule.rule
     assert rule.threshold == np.sort(-published[:100])[npgene.rank_threshold(100, 0.1, 0.05) - 1]
 
 
@@ -162,7 +171,10 @@ def test_rivals_are_compared_at_the_recommended_rules_misses():
 def test_an_excluded_gene_is_in_no_panel():
     X, y = logs()
     assert "g0" in npgene.select_panel(X, y, protected="Tumour", size=3).genes
-    assert "g0" not in npgene.select_panel(X, y, protected="Tumour", size=3, exclude=["g0"]).genes
+    assert (
+        "g0"
+        not in npgene.select_panel(X, y, protected="Tumour", size=3, exclude=["g0", "XIST"]).genes
+    )
 
 
 @pytest.mark.parametrize(
@@ -194,6 +206,8 @@ def test_a_bad_option_is_named(options, message):
         "ESR1\t0.5\nPGR\t-1\n",
         "gene;weight\nESR1;0,5\nPGR;-1\n",
         "id,symbol,coef\n1,ESR1,.5\n2,PGR,-1\n",
+        '"","s1"\n"(Intercept)",3\n"ESR1",0.5\n"PGR",-1\n',
+        "ESR1 0.5\nPGR -1\n",
     ],
 )
 def test_weights_as_people_save_them(tmp_path, text):
@@ -202,10 +216,35 @@ def test_weights_as_people_save_them(tmp_path, text):
     assert [(gene, float(weight)) for gene, weight in found] == [("ESR1", 0.5), ("PGR", -1)]
 
 
-def test_a_gene_set_table_with_weights_points_to_signatures(tmp_path):
-    (tmp_path / "sets.tsv").write_text("set\tgene\tweight\nA\tESR1\t1\nA\tPGR\t2\nB\tAR\t1\n")
-    with pytest.raises(InputError, match="under `signatures`"):
-        npgene.read_gene_sets(tmp_path / "sets.tsv")
+def test_hazard_ratios_are_no_weights(tmp_path):
+    (tmp_path / "weights.tsv").write_text("gene\tHR\nESR1\t0.7\n")
+    with pytest.raises(InputError, match="give its logarithm"):
+        read_weights(tmp_path / "weights.tsv")
+
+
+def test_a_gene_set_table_with_weights_points_to_signatures(tmp_path, caplog):
+    (tmp_path / "sets.tsv").write_text("set\tgene\tweight\nA\tg0\t1\nA\tg1\t2\nB\tg2\t1\n")
+    assert npgene.read_gene_sets(tmp_path / "sets.tsv") == {"A": ["g0", "g1"], "B": ["g2"]}
+    assert "under `signatures`" in caplog.text
+    X, y = logs()
+    analysis = analysis_of(tmp_path, {"a": (X, y.to_frame(), "log")})
+    read_sets([tmp_path / "sets.tsv"], analysis.cohort).table.to_parquet(tmp_path / "sets")
+    analysis.sets = GeneSets(pd.read_parquet(tmp_path / "sets"))
+    assert analysis.lines()[0].startswith("caution: the weights in sets.tsv are not used")
+
+
+@pytest.mark.parametrize("question", [{"rule_in": 0.2}, {"positive": "other"}])
+def test_the_counts_of_people_give_the_predictive_values(tmp_path, question):
+    X, y = logs(150, effect=1.5)
+    contrast = {"column": "tissue", "protected": "Tumour", "prevalence": 0.3} | question
+    options = {"contrasts": {"c": contrast}, "holdout": "auto", "panel": False}
+    analysis = analysis_of(tmp_path, {"a": (X, y.to_frame(), "log")}, **options)
+    outcome = Outcome(analysis, analysis.rankings(analysis.measure(1)), [])
+    line = summary(outcome.findings("c"))["levels"][0]["lines"][-1]
+    positive = "Normal" if "positive" in question else "Tumour"
+    counts = [int(count) for count in re.findall(rf"(\d+) “{positive}”", line)]
+    right = counts[positive == "Normal"]
+    assert right / sum(counts) == pytest.approx(outcome.certified["ppv"][0], abs=0.01)
 
 
 @pytest.fixture

@@ -156,8 +156,8 @@ def test_the_finding_names_the_worst_site_and_a_bad_batch(tmp_path):
     lines = summary(outcome.findings("c"))["levels"][0]["lines"]
     assert lines[2].startswith("In c / x it does clearly worse: it missed")
     share, worst = (left_out["missed"] / 120).mean(), left_out["missed"].max()
-    assert f"miss about {share:.0%} of Tumour" in lines[-1]
-    assert f"missed most at c, {worst} of 120" in lines[-1]
+    assert f"about {share:.0%} of Tumour missed" in lines[-1]
+    assert f"worst was c, with {worst} of 120" in lines[-1]
 
 
 def test_an_unknown_site_is_refused_even_where_the_known_ones_are_alike():

@@ -105,7 +105,7 @@ def test_it_opens_with_the_recommended_rule_and_its_holdout_errors(page, results
     ):
         assert text in first
     assert page.locator("script").count() == 1
-    assert page.evaluate("[...document.images].map(each => each.naturalWidth > 300)") == [True] * 10
+    assert page.evaluate("[...document.images].map(each => each.naturalWidth > 300)") == [True] * 11
 
 
 def test_the_rule_to_use_stands_out_and_useless_ones_are_marked(page, results):

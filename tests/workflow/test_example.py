@@ -26,7 +26,7 @@ def test_known_markers_are_near_the_top(demo, contrast, markers):
     genes = read_tsv(demo / "results" / contrast / "genes.tsv")
     assert markers <= set(genes.query("alpha == 0.1 and rank <= 10")["feature"])
     assert markers <= set(genes.query("alpha == 0.05 and rank <= 20")["feature"])
-    assert len(list((demo / "results" / contrast / "plots").glob("*.p[nd][gf]"))) == 20
+    assert len(list((demo / "results" / contrast / "plots").glob("*.p[nd][gf]"))) == 22
 
 
 def test_python_gives_the_workflows_results(demo):
@@ -34,8 +34,10 @@ def test_python_gives_the_workflows_results(demo):
     data = npgene.read_expression(example / "expression.tsv.gz", example / "samples.tsv")
     sets = npgene.read_gene_sets(example / "hallmark.gmt")
     options = {"protected": "LumB", "other": "LumA", "alpha": [0.1, 0.05], "permutations": "auto"}
+    weights = read_tsv(example / "proliferation.tsv").set_index("gene")["weight"]
+    options |= {"prevalence": 0.3, "signatures": {"proliferation": weights}}
     result = npgene.rank_and_certify(data, "subtype", sets, **options)
-    for name in ("genes", "gene_sets", "certified", "panel"):
+    for name in ("genes", "gene_sets", "certified", "panel", "signatures", "comparison"):
         ours = result.panel.members if name == "panel" else getattr(result, name)
         theirs = read_tsv(results / f"{name}.tsv")
         for column in theirs.columns.drop("collection", errors="ignore"):
