@@ -10,12 +10,6 @@ import numpy as np
 import pandas as pd
 
 import npgene
-from npgene.cohort.arguments import SampleColumns
-from npgene.cohort.in_memory import cohort_from
-from npgene.pipeline.analysis import Analysis
-from npgene.pipeline.outcome import Outcome
-from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
-from npgene.rank.settings import Settings
 
 ALPHA, GENES, SHARES = 0.1, 100, np.array([0.8, 0.5, 0.2])  # the last are the sites' protected
 
@@ -45,13 +39,10 @@ class World:
 
 
 def rules(X: np.ndarray, y: np.ndarray, sites: np.ndarray, holdout: str) -> list[Any]:
-    """Those of `rank_and_certify`, the recommended one first, without leaving out each site."""
-    columns = SampleColumns(y, None, None, site=sites, holdout=holdout)
-    stages = GeneOptions("auto"), None, PanelOptions.of(), CertifyOptions(2, ())
-    options = Options(columns.contrast(False), Settings.of(ALPHA), *stages)
-    analysis = Analysis(cohort_from(X, None, "other", columns.values), options).check()
-    outcome = Outcome(analysis, analysis.rankings(analysis.measure(1)), analysis.choose_panels(1))
-    return list(outcome.files.values())
+    """The recommended one comes first."""
+    options: dict[str, Any] = {"protected": False, "alpha": ALPHA, "top": 2, "threads": 1}
+    result = npgene.rank_and_certify(X, y, site=sites, holdout=holdout, scale="other", **options)
+    return list(result.classifiers.values())
 
 
 def errors(rule: Any, X: np.ndarray, y: np.ndarray, sites: Any = None) -> tuple[float, float]:
@@ -89,8 +80,8 @@ def new_site(seed: int) -> pd.DataFrame:
 
 def main() -> None:
     logging.disable()
-    for holdout in ("auto", "cross"):
-        runs = pd.DataFrame(known_sites(seed, holdout) for seed in range(1000))
+    for holdout, cohorts in (("auto", 2000), ("cross", 1000)):
+        runs = pd.DataFrame(known_sites(seed, holdout) for seed in range(cohorts))
         print(f"holdout: {holdout}", runs.astype(float).mean().round(3).to_string(), sep="\n")
     print(pd.concat(map(new_site, range(200))).groupby(level=0, sort=False).mean().round(3))
 

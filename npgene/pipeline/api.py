@@ -17,7 +17,6 @@ from npgene.panel.panel import Panel
 from npgene.parallel import thread_count
 from npgene.pipeline.analysis import Analysis
 from npgene.pipeline.certification import Certification
-from npgene.pipeline.left_out import left_out_table
 from npgene.pipeline.outcome import Outcome
 from npgene.pipeline.overview import cautions
 from npgene.rank.options import CertifyOptions, GeneOptions, Options, PanelOptions
@@ -317,8 +316,7 @@ def rank_and_certify(
     analysis = _analysis(cohort_from(X, layer, scale, columns.values), options, gene_sets)
     panels = analysis.choose_panels(threads)
     rankings = analysis.rankings(analysis.measure(threads))
-    left_out = None if site is None else left_out_table(analysis, threads)
-    return Certification.of(Outcome(analysis, rankings, panels, left_out))
+    return Certification.of(Outcome(analysis, rankings, panels), threads)
 
 
 def select_panel(

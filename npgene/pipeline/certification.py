@@ -1,12 +1,16 @@
 """What `rank_and_certify` returns."""
 
+import zlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from npgene.cohort.matrix import Matrix, gene_blocks, stored
 from npgene.errors import InputError, listing
 from npgene.panel.panel import Panel
+from npgene.pipeline.left_out import left_out_table
 from npgene.pipeline.outcome import Outcome
 
 
@@ -21,12 +25,13 @@ class Certification:
     classifiers: dict[str, Any]
     panels: dict[str, Panel]  # by protected class
     by_batch: pd.DataFrame | None  # the holdout's errors
-    left_out: pd.DataFrame | None  # the errors at each site, of a rule made without it
     signatures: pd.DataFrame | None
     _outcome: Outcome = field(repr=False)
+    _threads: int = field(repr=False)
+    _checksum: int | None = field(repr=False)  # of the values, which are the caller's own array
 
     @classmethod
-    def of(cls, outcome: Outcome) -> Certification:
+    def of(cls, outcome: Outcome, threads: int) -> Certification:
         options, (genes, *sets) = outcome.analysis.options, outcome.tables
         panels = {
             each.study.samples.classes.protected: each.panel.for_new_samples()
@@ -41,10 +46,24 @@ class Certification:
             classifiers=outcome.files,
             panels=panels,
             by_batch=outcome.by_batch if options.contrast.batches else None,
-            left_out=outcome.left_out,
             signatures=outcome.signatures if options.signatures else None,
             _outcome=outcome,
+            _threads=threads,
+            _checksum=_checksum(outcome.analysis.cohort.matrix) if options.contrast.sites else None,
         )
+
+    @cached_property
+    def left_out(self) -> pd.DataFrame | None:
+        """The errors at each site, of a rule made without it; None without sites.
+
+        It repeats the analysis for each site, and so waits until it is asked for.
+        """
+        if self._checksum is None:
+            return None
+        analysis = self._outcome.analysis
+        if _checksum(analysis.cohort.matrix) != self._checksum:
+            raise InputError("X has changed since this result was made. Make it again.")
+        return left_out_table(analysis, self._threads)
 
     @property
     def comparison(self) -> pd.DataFrame:
@@ -70,3 +89,10 @@ class Certification:
                 f"There are {len(rules)} such rules. `certified` lists each with its status."
             )
         return rules[0]
+
+
+def _checksum(matrix: Matrix) -> int:
+    checksum = 0
+    for genes in gene_blocks(matrix):
+        checksum = zlib.crc32(stored(matrix.read(genes)).tobytes("A"), checksum)
+    return checksum

@@ -190,3 +190,11 @@ def test_a_left_out_site_that_calibrate_refuses_has_no_errors(cohort):
     assert row["status"].startswith("refused: The genes run the other way") and pd.isna(
         row["missed"]
     )
+
+
+def test_sites_are_not_left_out_of_values_that_have_changed(cohort):
+    X = cohort[0].copy()
+    result = npgene.rank_and_certify(X, cohort[1], site=cohort[2], **OPTIONS)
+    X[5, 50] += 1
+    with pytest.raises(InputError, match="X has changed"):
+        _ = result.left_out
