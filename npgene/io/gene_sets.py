@@ -28,9 +28,10 @@ _GENE = re.compile(r"[\w.@-]{1,25}")
 _NOTHING = {"na", "nan", "null", "none", ".", "-"}
 # Turns a name into its pattern of capitals, small letters and digits: TP53 becomes AA99.
 _SHAPE = str.maketrans(ascii_uppercase + ascii_lowercase + digits, "A" * 26 + "a" * 26 + "9" * 10)
-UNUSED_WEIGHTS = "the weights in {} are not used, since a set's are fitted. "
-    "Published "
-    "ones go under `signatures`."
+UNUSED_WEIGHTS = (
+    "the weights in {} are not used, since a set's are fitted. "
+    "Published ones go under `signatures`."
+)
 _LAYOUTS = (
     "Give a GMT file (a name, a description and the genes on each line, separated by tabs) "
     "or a table of two columns, set and gene."
