@@ -4,9 +4,9 @@ import numpy as np
 
 from npgene.arrays import Bools, Floats, Ints
 
-# How much Cochran's Q adds to a gene's ridge penalty. It is empirical, from public studies that
-# were each left out in turn; `benchmarks.sites` judges it.
-_PENALTY = 25
+# How much Cochran's Q adds to a gene's ridge penalty. It was tuned on seven tasks in 38 public
+# studies, where 10 to 30 did about as well.
+_PENALTY = 20
 
 
 def within(Z: np.ndarray, sites: Ints) -> Floats:
