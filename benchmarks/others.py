@@ -44,6 +44,11 @@ def in_python() -> Work:
     certify = partial(npgene.rank_and_certify, X, y, **options)
     yield "`rank_and_certify`, 20,000 × 500", certify
     yield '`holdout="cross"`, the same', partial(certify, holdout="cross")
+    sites = np.arange(500) % 10
+    shifted = X + np.random.default_rng(0).normal(size=(10, X.shape[1])).astype(X.dtype)[sites]
+    aligned = partial(npgene.rank_and_certify, shifted, y, site=sites, **options)
+    yield "with ten sites", aligned
+    yield "with each of them left out", lambda: aligned().left_out
     yield "`plan`, the same", partial(npgene.plan, X, y, **options)
     yield "`calibrate`, the same", partial(npgene.calibrate, certify().recommended(), X, y)
     values, labels = several_classes(20_000, 1_000, 4)

@@ -14,7 +14,7 @@ from npgene.rule.classifier import CROSS_EVIDENCE, HOLDOUT_EVIDENCE, Classifier,
 from npgene.rule.model import Model
 from npgene.rule.preparation import Specimens
 from npgene.scorers.functions import ScoreFunction
-from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule
+from npgene.scorers.wording import Interval, gene_rule, protected_intervals, score_rule, under
 from npgene.stats.accuracy import Accuracy, Estimate, auc_of
 from npgene.stats.order_statistics import (
     allowed_misses,
@@ -224,9 +224,11 @@ def in_words(
     classes = naming.classes.in_sentences(model.input.column)
     words, intervals = _at_or_under(model, naming.scorer, classes.protected, threshold)
     if rule_in and rule_in.threshold < threshold:
-        certain = _at_or_under(model, naming.scorer, classes.protected, rule_in.threshold)[0]
+        certain = _at_or_under(
+            model, naming.scorer, classes.protected, rule_in.threshold, strict=True
+        )[0]
         if intervals is None:
-            return f"{certain}; indeterminate up to {words.rpartition(' ≤ ')[2]}", None
+            return f"{certain}; else indeterminate when it is {under(threshold)}", None
         words = (
             f"{certain}; else {_at_or_under(model, naming.scorer, 'indeterminate', threshold)[0]}"
         )
@@ -234,18 +236,18 @@ def in_words(
 
 
 def _at_or_under(
-    model: Model, scorer: str, call: str, threshold: float
+    model: Model, scorer: str, call: str, threshold: float, strict: bool = False
 ) -> tuple[str, list[Interval] | None]:
     """A single gene's rule is put in the values of each of its sites."""
     names, covariates = model.symbols or model.genes, model.input.covariates
     if len(names) > 1 or covariates or not isinstance(model.score, ScoreFunction):
-        return score_rule(call, names, covariates, scorer, threshold), None
+        return score_rule(call, names, covariates, scorer, under(threshold, strict)), None
     aligned = protected_intervals(model.score, threshold)
     words: list[str] = []
     for site in model.sites:
         offset, gain = float(site.alignment.offset[0]), float(site.alignment.gain[0])
         intervals = [(offset + gain * low, offset + gain * high) for low, high in aligned]
-        own = gene_rule(call, names[0], intervals, model.input.at(site).unit)
+        own = gene_rule(call, names[0], intervals, model.input.at(site).unit, strict)
         own = own.removeprefix(f"{call} when ") if words else own
         words.append(f"{own} at {site.name}" if len(model.sites) > 1 else own)
     return "; ".join(words), aligned

@@ -13,12 +13,17 @@ _UP, _DOWN = 1, -1
 
 
 def score_rule(
-    protected: str, genes: list[str], covariates: list[str], scorer: str, threshold: float
+    protected: str, genes: list[str], covariates: list[str], scorer: str, bound: str
 ) -> str:
     """As in "Basal when the panel score of 15 genes ≤ 0.45"."""
     of = ", ".join(genes) if len(genes) <= _MOST_NAMED else f"{len(genes)} genes"
     of += f" with {' and '.join(covariates)}" if covariates else ""
-    return f"{protected} when the {scorer} score of {of} ≤ {_rounded(threshold, _UP)}"
+    return f"{protected} when the {scorer} score of {of} {bound}"
+
+
+def under(value: float, strict: bool = False) -> str:
+    """As "≤ 0.45", rounded outwards. A `strict` bound leaves out a tie, and is rounded inwards."""
+    return f"< {_rounded(value, _DOWN)}" if strict else f"≤ {_rounded(value, _UP)}"
 
 
 def protected_intervals(function: ScoreFunction, threshold: float) -> list[Interval]:
@@ -44,20 +49,25 @@ def protected_intervals(function: ScoreFunction, threshold: float) -> list[Inter
     return list(zip(ends[::2], ends[1::2], strict=True))
 
 
-def gene_rule(protected: str, gene: str, intervals: list[Interval], unit: str) -> str:
-    """As in "Basal when ESR1 ≤ 7.4". Bounds are rounded towards the protected call."""
+def gene_rule(
+    protected: str, gene: str, intervals: list[Interval], unit: str, strict: bool = False
+) -> str:
+    """As in "Basal when ESR1 ≤ 7.4". Bounds are rounded as `under` rounds them."""
     if not intervals:
         return f"{protected} for no value of {gene}"
+    less, more = ("<", ">") if strict else ("≤", "≥")
     parts = []
     for low, high in intervals:
         if low == -math.inf and high == math.inf:
             return f"{protected} whatever {gene} is"
         if low == -math.inf:
-            parts.append(f"{gene} ≤ {_rounded(high, _UP)}")
-        elif high == math.inf:
-            parts.append(f"{gene} ≥ {_rounded(low, _DOWN)}")
+            parts.append(f"{gene} {under(high, strict)}")
+            continue
+        lowest = _rounded(low, _UP if strict else _DOWN)
+        if high == math.inf:
+            parts.append(f"{gene} {more} {lowest}")
         else:
-            parts.append(f"{_rounded(low, _DOWN)} ≤ {gene} ≤ {_rounded(high, _UP)}")
+            parts.append(f"{lowest} {less} {gene} {under(high, strict)}")
     return f"{protected} when {' or '.join(parts)}" + (f", in {unit}" if unit else "")
 
 

@@ -75,6 +75,10 @@ def test_a_tie_is_not_ruled_in_and_nothing_lies_between_thresholds_that_cross():
     allowed -= npgene.rank_threshold(allowed, 0.1, rule.rule_in.own_delta)
     assert ((calls == "Tumour") & (calls.index >= 150)).sum() <= allowed
     assert row["indeterminate_other"] > 0
+    certain, possible = map(float, re.fullmatch(r".* > (.+); else .* ≥ (.+)", rule.rule).groups())
+    g0 = X["g0"].round().to_numpy()[calls.index]
+    by_hand = np.select([g0 > certain, g0 >= possible], ["Tumour", "indeterminate"], "Normal")
+    assert calls.tolist() == by_hand.tolist()
 
     apart = npgene.rank_and_certify(*logs(150, effect=6), **options)
     assert apart.certified.loc[0, ["indeterminate_protected", "indeterminate_other"]].tolist() == [
