@@ -67,8 +67,8 @@ def main() -> None:
 
     for n, misses in ((31, 0), (64, 2), (300, 20)):
         show(f"{misses} misses in {n}", [coverage(seed, n, misses) for seed in range(1000)])
-    for holdout in ("auto", "cross"):
-        show(f"ruling in, {holdout}", [ruling_in(seed, holdout) for seed in range(1000)])
+    for holdout, cohorts in (("auto", 2000), ("cross", 1000)):
+        show(f"ruling in, {holdout}", [ruling_in(seed, holdout) for seed in range(cohorts)])
         for effect in (0, 2):
             show(
                 f"effect {effect}, {holdout}",

@@ -61,11 +61,6 @@ def sample_lines(study: Study) -> list[str]:
     if "CPM" in study.ranking.unit:
         size = "the median of ratios" if study.cohort.ratios else "the library size"
         lines.append(f"counts are normalised by {size}")
-    for each in signatures_of(study):
-        row = each.measured.iloc[0]
-        lacking = f"; it lacks {row['missing_genes']}" if pd.notna(row["missing_genes"]) else ""
-        found = f"{row['n_genes_found']} of its {row['n_genes']} genes found"
-        lines.append(f"signature {each.feature}: {found}{lacking}")
     return lines + cautions(study)
 
 
@@ -75,6 +70,12 @@ def cautions(study: Study) -> list[str]:
         if cohort.reading.zeros_missing:
             where = f" in {name}" if name else ""
             lines.append(f"zeros are taken for missing values{where}, as in label-free intensities")
+    for each in signatures_of(study):
+        row = each.measured.iloc[0]
+        if pd.notna(row["missing_genes"]):
+            found = f"{row['n_genes_found']} of its {row['n_genes']} genes found"
+            lacking = listing(row["missing_genes"].split(", "))
+            lines.append(f"signature {each.feature}: {found}; it lacks {lacking}")
     settings, (n, _) = study.settings, study.samples.calibration.sizes
     reached = [alpha for alpha in settings.alphas if n >= min_sample_size(alpha, settings.delta)]
     if study.contrast.crosses and 0 < len(reached) < len(settings.alphas):

@@ -136,7 +136,7 @@ def test_covariates_are_scored_as_the_panels_table_says(tmp_path):
     assert moved.covariates == rule.covariates
 
 
-def test_a_signature_keeps_its_weights_and_counts_its_missing_genes():
+def test_a_signature_keeps_its_weights_and_counts_its_missing_genes(caplog):
     X, y = logs(100, effect=2)
     weights = pd.Series({"g0": 0.8, "g5": -0.1, "absent": 1.0})
     signatures = {"mine": weights, "reversed": -weights, "lost": {"g1": 1, "a": 1, "b": 1}}
@@ -147,6 +147,7 @@ def test_a_signature_keeps_its_weights_and_counts_its_missing_genes():
         2,
         "absent",
     ]
+    assert "2 of its 3 genes found; it lacks 'absent'" in caplog.text
     assert table.loc["lost", "status"] == "too few genes" and "lost" not in certified.index
     # Only a sign that was stated leaves all samples free to certify it.
     assert certified["evidence"].to_dict() == {
