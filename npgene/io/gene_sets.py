@@ -24,6 +24,7 @@ _SET_HEADING = re.compile(
 _WEIGHT = re.compile(r"weights?|coef(f|ficient)?s?|betas?|loadings?|mor|direction|sign")
 _RATIO = re.compile(r"hr|or|(hazard|odds)ratios?|fc|foldchange")
 _NUMBER = re.compile(r"[-+\u2212]?[\d.,]+([eE][-+]?\d+)?")
+_MOST_TITLES = 10  # lines above a header
 _GENE = re.compile(r"[\w.@-]{1,25}")
 _NOTHING = {"na", "nan", "null", "none", ".", "-"}
 # Turns a name into its pattern of capitals, small letters and digits: TP53 becomes AA99.
@@ -79,8 +80,10 @@ def _has_row_numbers(rows: list[list[str]]) -> bool:
 def read_weights(path: Path) -> list[tuple[str, str]]:
     """A signature's genes and their weights as text: two columns, or those that a header names."""
     rows = [cells if len(cells) > 1 else cells[0].rsplit(None, 1) for _, cells in _rows(path)]
+    headers = [i for i, cells in enumerate(rows[:_MOST_TITLES]) if _heads_weights(cells)]
+    rows = rows[headers[-1] if headers else 0 :]
     gene, weight, width = 0, 1, max(map(len, rows), default=0)
-    if rows and not _NUMBER.fullmatch(rows[0][-1]):
+    if headers:
         header, *rows = rows
         header = [""] * (width - len(header)) + header  # R heads no column of names
         weights = [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(fold(heading))]
@@ -100,6 +103,14 @@ def read_weights(path: Path) -> list[tuple[str, str]]:
         for cells in padded
         if cells[gene] != "(Intercept)"  # which a threshold makes needless
     ]
+
+
+def _heads_weights(cells: list[str]) -> bool:
+    """Whether a row names genes or weights, or is R's heading beside a blank cell."""
+    if _NUMBER.fullmatch(cells[-1]):
+        return False
+    named = any(heads_genes(cell) or _WEIGHT.fullmatch(fold(cell)) for cell in cells)
+    return named or (not cells[0] and cells[-1].isalnum())
 
 
 def has_weights(path: Path) -> bool:

@@ -213,12 +213,18 @@ def test_a_bad_option_is_named(options, message):
         "id,symbol,coef\n1,ESR1,.5\n2,PGR,-1\n",
         '"","s1"\n"(Intercept)",3\n"ESR1",0.5\n"PGR",-1\n',
         "ESR1 0.5\nPGR -1\n",
+        "Table S2\n\ngene,weight\nESR1,0.5\nPGR,-1\n",
     ],
 )
 def test_weights_as_people_save_them(tmp_path, text):
     (tmp_path / "weights.txt").write_text(text)
     found = read_weights(tmp_path / "weights.txt")
     assert [(gene, float(weight)) for gene, weight in found] == [("ESR1", 0.5), ("PGR", -1)]
+
+
+def test_a_first_gene_without_a_weight_is_no_header(tmp_path):
+    (tmp_path / "weights.tsv").write_text("ESR1\tNA\nPGR\t1\n")
+    assert read_weights(tmp_path / "weights.tsv") == [("ESR1", "NA"), ("PGR", "1")]
 
 
 def test_hazard_ratios_are_no_weights(tmp_path):
